@@ -1,0 +1,1 @@
+"""One module for each benchmark, holding a function ``run(data, only)``."""

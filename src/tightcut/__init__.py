@@ -1,0 +1,7 @@
+"""Find the best cuts in graphs, and say how good they are."""
+
+import lazy_loader
+
+# The public names are listed in __init__.pyi; each is imported when first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The ``tightcut`` command: arguments and printing."""

@@ -1,0 +1,55 @@
+"""Arguments that several subcommands take, and the objects that group them.
+
+A parameter annotated with one of the groups stands for all the options in that group.
+"""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+Objective = Annotated[str, Option(help="conductance, cheeger, normalized_cut or ratio_cut.")]
+Jobs = Annotated[int, Option("--n-jobs", "-j", help="Threads; -1 uses every core.")]
+Certify = Annotated[bool, Option("--certify", help="Prove how close the cut is to the optimum.")]
+
+
+@dataclass(frozen=True)
+class Search:
+    """How hard to search."""
+
+    effort: Annotated[str, Option(help="fast, default or best.")] = "default"
+    time_limit: Annotated[float | None, Option(help="Seconds to search for.")] = None
+    random_state: Annotated[int, Option(help="Seed of the random choices.")] = 0
+    n_jobs: Jobs = -1
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the keyword arguments that every searching task takes."""
+        return {**vars(self), "progress": True}
+
+
+def spread_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter, and gather them again for the call."""
+    groups: dict[str, Any] = {}
+    parameters = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        for name, group in groups.items():
+            fields = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            values[name] = group(**fields)
+        command(**values)
+
+    spread = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    gathered.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return gathered

@@ -1,0 +1,1 @@
+"""The immutable graph, its node names, and the ways to build and store one."""

@@ -1,0 +1,115 @@
+"""The arrays that kernels see of a graph, and the basic passes over them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Labels, Unsigned
+from tightcut.jit import kernel
+
+
+class Adjacency(NamedTuple):
+    """Symmetric CSR arrays with positive weights and no self-loops.
+
+    The indices are unsigned, which spares each lookup Numba's test for a negative index.
+    """
+
+    offsets: Unsigned
+    neighbors: Unsigned
+    weights: Floats
+
+
+@kernel
+def row_sums(adjacency: Adjacency) -> Floats:
+    """Return the weight of the edges at each node: its degree without its self-loop."""
+    offsets, _, weights = adjacency
+    sums = np.empty(len(offsets) - 1)
+    for u in range(len(sums)):
+        total = 0.0
+        for e in range(offsets[u], offsets[u + 1]):
+            total += weights[e]
+        sums[u] = total
+    return sums
+
+
+@kernel
+def label_components(adjacency: Adjacency) -> tuple[int, Labels]:
+    """Return the number of connected components and each node's, numbered by their first node."""
+    offsets, neighbors, _ = adjacency
+    n = len(offsets) - 1
+    labels = np.full(n, -1, np.int32)
+    queue = np.empty(n, np.uint32)
+    count = head = tail = 0
+    for root in range(n):
+        if labels[root] >= 0:
+            continue
+        labels[root] = count
+        queue[tail] = root
+        tail += 1
+        while head < tail:
+            u = queue[head]
+            head += 1
+            for e in range(offsets[u], offsets[u + 1]):
+                v = neighbors[e]
+                if labels[v] < 0:
+                    labels[v] = count
+                    queue[tail] = v
+                    tail += 1
+        count += 1
+    return count, labels
+
+
+@kernel
+def induce(adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> Adjacency:
+    """Return the subgraph on distinct ``nodes``, numbered in their order.
+
+    ``slots`` has a zero for each node of the graph, and is left so.
+    """
+    offsets, neighbors, weights = adjacency
+    room = 1
+    for i in range(len(nodes)):
+        slots[nodes[i]] = i + 1
+        room += np.int64(offsets[nodes[i] + 1] - offsets[nodes[i]])
+    new_offsets = np.zeros(len(nodes) + 1, np.uint32)
+    new_neighbors = np.empty(room, np.uint32)
+    new_weights = np.empty(room)
+    arcs = 0
+    for i in range(len(nodes)):
+        for e in range(offsets[nodes[i]], offsets[nodes[i] + 1]):
+            slot = slots[neighbors[e]]
+            new_neighbors[arcs] = slot - 1
+            new_weights[arcs] = weights[e]
+            arcs += slot > 0
+        new_offsets[i + 1] = arcs
+    for u in nodes:
+        slots[u] = 0
+    return Adjacency(new_offsets, new_neighbors[:arcs], new_weights[:arcs])
+
+
+@kernel
+def boundary_weight(adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> float:
+    """Return the weight of the edges that leave ``nodes``; ``slots`` is as for ``induce``."""
+    offsets, neighbors, weights = adjacency
+    for u in nodes:
+        slots[u] = 1
+    total = 0.0
+    for u in nodes:
+        for e in range(offsets[u], offsets[u + 1]):
+            if slots[neighbors[e]] == 0:
+                total += weights[e]
+    for u in nodes:
+        slots[u] = 0
+    return total
+
+
+@kernel
+def part_cuts(adjacency: Adjacency, labels: Labels, n_parts: int) -> Floats:
+    """Return the weight of the edges that leave each part."""
+    offsets, neighbors, weights = adjacency
+    cuts = np.zeros(n_parts)
+    for u in range(len(labels)):
+        part = labels[u]
+        for e in range(offsets[u], offsets[u + 1]):
+            if labels[neighbors[e]] != part:
+                cuts[part] += weights[e]
+    return cuts

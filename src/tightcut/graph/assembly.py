@@ -1,0 +1,162 @@
+"""Turning listed entries into clean symmetric arrays, by one rule for each awkward input."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tightcut.arrays import Floats, Unsigned
+from tightcut.checks import check_choice
+from tightcut.errors import InputError
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.names import Names
+from tightcut.jit import kernel
+
+MAX_NODES = 500_000_000
+MAX_EDGES = 1_000_000_000  # both directions of every edge are indexed in 31 bits
+
+
+class Assembled(NamedTuple):
+    """What a graph is made of, and notes on what was merged to get it."""
+
+    adjacency: Adjacency
+    loops: Floats
+    names: Names
+    notes: tuple[str, ...] = ()
+
+
+def check_size(n_nodes: int, n_edges: int) -> None:
+    """Refuse a graph past the limits, before anything is allocated for it."""
+    if n_nodes > MAX_NODES or n_edges > MAX_EDGES:
+        raise InputError(
+            f"{n_nodes:,} nodes and {n_edges:,} edges are past the limit of "
+            f"{MAX_NODES:,} nodes and {MAX_EDGES:,} edges"
+        )
+
+
+def assemble_edges(
+    rows: NDArray[Any], columns: NDArray[Any], weights: Any, names: Names, symmetrize: str = "max"
+) -> Assembled:
+    """Assemble edges given by position. Without weights repeats count once; with them they add."""
+    n = len(names)
+    check_size(n, len(rows))
+    if weights is None:
+        entries: NDArray[Any] = np.ones(len(rows), bool)
+    else:
+        entries = _as_weights(weights)
+        if entries.shape != rows.shape:
+            raise InputError(f"there are {entries.size} weights for {len(rows)} edges")
+        bad = _first_bad_weight(entries)
+        if bad is not None:
+            raise _weight_error(names, rows[bad], columns[bad], entries[bad])
+    positions = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    matrix = sparse.coo_array((entries, positions), shape=(n, n)).tocsr()
+    repeats = len(rows) - matrix.nnz
+    verb = "counted once" if weights is None else "added up"
+    notes = (f"{repeats:,} repeated edges were {verb}",) if repeats else ()
+    return _symmetrized(matrix, names, symmetrize, notes)
+
+
+def assemble_matrix(
+    matrix: Any, names: Names, symmetrize: str = "max", *, signed_as_pattern: bool = False
+) -> Assembled:
+    """Assemble a square SciPy or NumPy matrix, which is left as it is.
+
+    With ``signed_as_pattern``, negative or complex entries make every stored entry a unit edge.
+    """
+    check_size(len(names), matrix.nnz // 2 if sparse.issparse(matrix) else 0)
+    matrix = _private_csr(matrix)
+    notes: tuple[str, ...] = ()
+    if signed_as_pattern and (matrix.dtype.kind == "c" or (matrix.data < 0).any()):
+        matrix.data = np.where(np.isfinite(matrix.data), matrix.data != 0, np.nan)
+        notes = ("the matrix has negative or complex entries, so only its pattern is used",)
+    matrix.data = _as_weights(matrix.data)
+    bad = _first_bad_weight(matrix.data)
+    if bad is not None:
+        row = np.searchsorted(matrix.indptr, bad, side="right") - 1
+        raise _weight_error(names, row, matrix.indices[bad], matrix.data[bad])
+    return _symmetrized(matrix, names, symmetrize, notes)
+
+
+def _private_csr(matrix: Any) -> Any:
+    try:
+        if not sparse.issparse(matrix):
+            return sparse.csr_array(matrix if matrix.dtype.kind == "c" else _as_weights(matrix))
+        # Repeated entries are added, which must not overflow a narrow integer.
+        wide = np.float64 if matrix.dtype.kind in "iu" else matrix.dtype
+        matrix = matrix.copy()
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)
+        matrix = sparse.csr_array(matrix.astype(wide, copy=False))
+    except ValueError as error:
+        raise InputError(f"the matrix cannot be read: {error}") from None
+    matrix.sum_duplicates()
+    return matrix
+
+
+def _as_weights(values: Any) -> Floats:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("they are complex")
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"edge weights must be real numbers: {error}") from None
+
+
+def _first_bad_weight(weights: Floats) -> int | None:
+    if len(weights) == 0 or (weights.min() >= 0 and weights.max() < np.inf):
+        return None
+    return int(np.argmin((weights >= 0) & (weights < np.inf)))
+
+
+def _weight_error(names: Names, row: Any, column: Any, weight: float) -> InputError:
+    source, target = names.take(np.array([row, column], np.int64)).tolist()
+    return InputError(
+        f"the edge from {source!r} to {target!r} has weight {weight:g}; "
+        "weights must be finite and not negative"
+    )
+
+
+def _symmetrized(matrix: Any, names: Names, symmetrize: str, notes: tuple[str, ...]) -> Assembled:
+    check_choice("symmetrize", symmetrize, ("max", "sum"))
+    loops = matrix.diagonal().astype(np.float64)
+    if loops.any():
+        rows = np.repeat(np.arange(len(loops), dtype=np.int32), np.diff(matrix.indptr))
+        matrix.data[rows == matrix.indices] = 0
+    if not matrix.data.all():
+        matrix.eliminate_zeros()
+    matrix.data = matrix.data.astype(np.float64, copy=False)
+    listed = matrix.nnz
+    if symmetrize == "sum":
+        matrix = matrix + matrix.T
+    elif not _is_symmetric(*_arrays(matrix)):
+        matrix = matrix.maximum(matrix.T)
+    both_ways = listed - matrix.nnz // 2
+    if both_ways:
+        rule = "their sum" if symmetrize == "sum" else "the larger weight"
+        notes += (f"{both_ways:,} edges listed in both directions were merged, keeping {rule}",)
+    check_size(len(names), matrix.nnz // 2)
+    return Assembled(_arrays(matrix), loops, names, notes)
+
+
+def _arrays(matrix: Any) -> Adjacency:
+    offsets, neighbors = (
+        np.ascontiguousarray(array, np.int32).view(np.uint32)
+        for array in (matrix.indptr, matrix.indices)
+    )
+    return Adjacency(offsets, neighbors, np.ascontiguousarray(matrix.data))
+
+
+@kernel
+def _is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bool:
+    """With sorted rows, the mirror of each entry is the next unvisited one in its column's row."""
+    cursor = offsets.copy()
+    for u in range(len(offsets) - 1):
+        for e in range(offsets[u], offsets[u + 1]):
+            v = neighbors[e]
+            mirror = cursor[v]
+            if mirror == offsets[v + 1] or neighbors[mirror] != u or weights[mirror] != weights[e]:
+                return False
+            cursor[v] += 1
+    return True

@@ -1,0 +1,126 @@
+"""The immutable weighted, undirected graph that every task works on."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tightcut.arrays import Floats, Indices, Labels, read_only
+from tightcut.errors import InputError
+from tightcut.graph.adjacency import induce, label_components, row_sums
+from tightcut.graph.assembly import Assembled
+from tightcut.graph.names import make_names
+from tightcut.graph.scratch import Scratch
+from tightcut.graph.sources import assemble, assemble_named_edges
+
+
+class Graph:
+    """A weighted, undirected graph whose nodes have names.
+
+    Args:
+        data: A SciPy sparse matrix, a dense array, a networkx or igraph graph, or a DataFrame
+            of edges. It is copied and never changed.
+        weight: The edge attribute or column that holds the weights; None ignores weights.
+        symmetrize: How the two directions of an edge combine: ``"max"`` or ``"sum"``.
+
+    >>> Graph.from_edges(["a", "b"], ["b", "c"])
+    Graph(3 nodes, 2 edges)
+    """
+
+    node_weights: Floats | None = None
+    """The node weights that a file gave, if any, which ``partition`` balances."""
+
+    def __init__(
+        self, data: Any, *, weight: str | None = "weight", symmetrize: str = "max"
+    ) -> None:
+        if isinstance(data, Graph):
+            vars(self).update(vars(data))
+        else:
+            self._adopt(assemble(data, weight, symmetrize, signed_as_pattern=False))
+
+    @classmethod
+    def from_edges(
+        cls, sources: Any, targets: Any, weights: Any = None, *, symmetrize: str = "max"
+    ) -> Self:
+        """Build a graph from the names at the two ends of each edge."""
+        return cls.from_assembled(assemble_named_edges(sources, targets, weights, symmetrize))
+
+    @classmethod
+    def from_assembled(cls, parts: Assembled, node_weights: Floats | None = None) -> Self:
+        """Wrap arrays that are clean already, without copying or checking them."""
+        graph = cls.__new__(cls)
+        graph._adopt(parts)
+        graph.node_weights = node_weights
+        return graph
+
+    def _adopt(self, parts: Assembled) -> None:
+        self.adjacency, self.loops, self.node_names, self.notes = parts
+        self.n_nodes = len(self.loops)
+        self.n_edges = len(self.adjacency.neighbors) // 2
+        self.scratch = Scratch(self.n_nodes)
+        with np.errstate(over="ignore"):
+            # The degrees as kernels take them; users get the read-only ``degrees``.
+            self.volumes = row_sums(self.adjacency) + self.loops
+            self.volume = float(self.volumes.sum())
+        if not self.volume < 1e300:
+            raise InputError("the edge weights add up to more than 1e300; scale them down")
+
+    def __repr__(self) -> str:
+        return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "scratch": Scratch(self.n_nodes)}
+
+    @cached_property
+    def names(self) -> NDArray[Any]:
+        """The nodes' names, in node order."""
+        return read_only(self.node_names.take(np.arange(self.n_nodes)))
+
+    @property
+    def degrees(self) -> Floats:
+        """The weight at each node; a self-loop counts once."""
+        return read_only(self.volumes)
+
+    def components(self) -> tuple[int, Labels]:
+        """Return the number of connected components, and the component of each node."""
+        return label_components(self.adjacency)
+
+    def to_scipy(self) -> sparse.csr_array:
+        """Return a new symmetric adjacency matrix, with self-loops on the diagonal."""
+        offsets, neighbors, weights = self.adjacency
+        arrays = weights, neighbors.view(np.int32), offsets.view(np.int32)
+        matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes), copy=True)
+        return matrix + sparse.diags_array(self.loops).tocsr() if self.loops.any() else matrix
+
+    def subgraph_at(self, indices: Indices) -> "Graph":
+        """Return the graph induced by the nodes at these sorted, distinct positions."""
+        slots = self.scratch.borrow()
+        adjacency = induce(self.adjacency, indices, slots)
+        self.scratch.give_back(slots)
+        parts = Assembled(adjacency, self.loops[indices], make_names(self.node_names.take(indices)))
+        weights = None if self.node_weights is None else self.node_weights[indices]
+        return Graph.from_assembled(parts, weights)
+
+    def largest_component(self) -> "Graph":
+        """Return the connected component with the most nodes; they keep their names."""
+        count, labels = self.components()
+        if count <= 1:
+            return self
+        return self.subgraph_at(np.flatnonzero(labels == np.bincount(labels).argmax()))
+
+
+def as_graph(data: Any, *, signed_as_pattern: bool = False) -> Graph:
+    """Return the ``graph`` argument of a task as a ``Graph``."""
+    if isinstance(data, Graph):
+        return data
+    return Graph.from_assembled(assemble(data, "weight", "max", signed_as_pattern))
+
+
+def require_cuttable(graph: Graph) -> None:
+    """Refuse a graph in which no cut has edges on both sides."""
+    if graph.n_nodes < 2:
+        raise InputError(f"a cut needs at least two nodes, and the graph has {graph.n_nodes}")
+    if graph.n_edges == 0:
+        raise InputError("the graph has no edges between different nodes, so nothing can be cut")

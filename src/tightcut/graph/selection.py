@@ -1,0 +1,62 @@
+"""Reading the nodes that a user names: a set of nodes, or weighted seeds."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.checks import check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph
+
+
+def select_nodes(graph: Graph, nodes: Any) -> Indices:
+    """Return the sorted, distinct positions of a name, names, a mask or a result's nodes."""
+    names = graph.node_names
+    position = names.find(nodes)
+    if position is not None:
+        return np.array([position], np.int64)
+    if hasattr(nodes, "indices") and hasattr(nodes, "nodes"):
+        nodes = nodes.nodes
+    if isinstance(nodes, str | bytes) or not isinstance(nodes, Iterable):
+        nodes = [nodes]
+    if hasattr(nodes, "dtype"):
+        nodes = np.atleast_1d(nodes)
+    if (
+        isinstance(nodes, list | np.ndarray)
+        and len(nodes)
+        and isinstance(nodes[0], bool | np.bool_)
+    ):
+        if len(nodes) != graph.n_nodes:
+            raise InputError(f"the mask has {len(nodes)} entries for {graph.n_nodes} nodes")
+        return np.flatnonzero(nodes)
+    positions = np.sort(names.indices(nodes))
+    distinct = np.ones(len(positions), bool)
+    distinct[1:] = positions[1:] != positions[:-1]
+    return positions[distinct]
+
+
+def select_seeds(graph: Graph, seeds: Any) -> tuple[Indices, Floats]:
+    """Return the seeds' sorted positions and their weights, which sum to 1.
+
+    Seeds given without weights are weighted by degree: the lecture's v = d_S / vol(S).
+    """
+    if isinstance(seeds, Mapping) or hasattr(seeds, "items"):
+        seeds = dict(seeds.items())
+        indices = graph.node_names.indices(seeds)
+        weights = np.array([check_number(f"the weight of seed {s!r}", w) for s, w in seeds.items()])
+        if len(indices) and not weights.any():
+            raise InputError("the seed weights are all zero")
+        order = np.argsort(indices)
+        order = order[weights[order] > 0]
+        indices, weights = indices[order], weights[order]
+    else:
+        indices = select_nodes(graph, seeds)
+        weights = graph.volumes[indices]
+    if len(indices) == 0:
+        raise InputError("no seed was given")
+    if len(indices) == 1:
+        return indices, np.ones(1)
+    weights = weights / weights.max() if weights.any() else np.ones(len(indices))
+    return indices, weights / weights.sum()

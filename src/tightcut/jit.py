@@ -1,0 +1,62 @@
+"""How the project uses Numba: ``kernel`` for entry points, ``subroutine`` for their inner steps."""
+
+import contextlib
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_PROJECT_IMPORT = re.compile(rb"^from (tightcut[\w.]*) import", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    # Without a writable cache folder Numba raises, and the kernel runs uncached.
+    with contextlib.suppress(RuntimeError):
+        dispatcher._cache = _SourceKeyedCache(function)
+    return cast(Function, dispatcher)
+
+
+def subroutine(function: Function) -> Function:
+    """Make a function callable from kernels; from Python it stays plain Python.
+
+    It is compiled without reference counts, which would triple the cost of a small call, so it
+    cannot allocate or return an array.
+    """
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+class _SourceKeyedCache(FunctionCache):
+    """Numba's key misses callees and constants in other files, and whether bounds are checked."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        sources = _digest_with_imports(self._py_func.__module__)
+        return (*super()._index_key(sig, codegen), sources, numba.config.BOUNDSCHECK)
+
+
+@functools.cache
+def _digest_with_imports(module: str) -> str:
+    digest = hashlib.sha256()
+    reached = [module]
+    for name in reached:
+        source = _source(name)
+        digest.update(source)
+        imported = dict.fromkeys(match.decode() for match in _PROJECT_IMPORT.findall(source))
+        reached.extend(other for other in imported if other not in reached)
+    return digest.hexdigest()
+
+
+@functools.cache
+def _source(module: str) -> bytes:
+    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    return path.read_bytes() if path.is_file() else b""

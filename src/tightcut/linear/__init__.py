@@ -1,0 +1,1 @@
+"""The 2-norm relaxations: Laplacian solves, eigenvectors, PageRank and push."""

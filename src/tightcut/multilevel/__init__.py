@@ -1,0 +1,1 @@
+"""Coarsening, local search, and the cycle that carries cuts between levels."""

@@ -1,0 +1,1 @@
+"""Functionals and the descent on vectors: the inverse power method and RatioDCA."""

@@ -1,0 +1,42 @@
+"""Random numbers for kernels. The state is an explicit array, so threads never share a stream."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.jit import subroutine
+
+Stream = NDArray[np.uint64]
+
+
+def stream(*keys: int) -> Stream:
+    """Return the stream that these whole numbers, such as a seed and a start's number, select."""
+    state = 0
+    for key in keys:
+        state = (state ^ (state >> 29) ^ int(key)) * 0xD1342543DE82EF95 + 1 & 0xFFFFFFFFFFFFFFFF
+    return np.array([state], np.uint64)
+
+
+@subroutine
+def uniform(rng: Stream) -> float:
+    """Draw from [0, 1) with the SplitMix64 generator."""
+    rng[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = rng[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(z >> np.uint64(11)) * 2.0**-53
+
+
+@subroutine
+def below(rng: Stream, bound: int) -> int:
+    """Draw a whole number from 0 to ``bound`` - 1."""
+    return int(uniform(rng) * bound)
+
+
+@subroutine
+def shuffle(rng: Stream, items: NDArray[Any], start: int, stop: int) -> None:
+    """Shuffle ``items[start:stop]`` in place."""
+    for i in range(start + 1, stop):
+        j = start + below(rng, i - start + 1)
+        items[i], items[j] = items[j], items[i]

@@ -1,0 +1,161 @@
+"""What every task shares while it runs: its threads, its deadline and its progress display."""
+
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from tightcut.checks import check_integer, check_number
+from tightcut.errors import InputError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+# True draws a bar on stderr once work has lasted a second; a callable gets (stage, share done).
+Progress = bool | Callable[[str, float], None] | None
+
+_QUIET_SECONDS = 1.0
+
+
+class Run:
+    """One call of a task. Use it as a context manager, so that an interrupt stops its threads."""
+
+    def __init__(
+        self,
+        n_jobs: int | None = -1,
+        progress: Progress = False,
+        time_limit: float | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            raise InputError(f"progress must be True, False or a function, not {progress!r}")
+        if random_state is None:
+            random_state = int.from_bytes(os.urandom(4))
+        self.seed = check_integer("random_state", random_state)
+        self.n_threads = _count_threads(n_jobs)
+        self.timed = time_limit is not None
+        self._started = time.time()
+        self._deadline = math.inf
+        if time_limit is not None:
+            self._deadline = self._started + check_number("time_limit", time_limit)
+        self._progress = progress
+        self._bar: Any = None
+        self._owner: int | None = threading.get_ident()
+        self._abandoned = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+        # An interrupt that lands while a kernel returns reaches Python wrapped in a SystemError.
+        while isinstance(error, SystemError):
+            error = error.__cause__
+            if isinstance(error, KeyboardInterrupt):
+                raise error from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_progress": False, "_bar": None, "_owner": None}
+
+    @property
+    def seconds_left(self) -> float:
+        """Time to the deadline: infinite without one, negative once it has passed."""
+        self.check_interrupt()
+        return self._deadline - time.time()
+
+    @property
+    def expired(self) -> bool:
+        """Whether to stop searching and return the best answer so far."""
+        return self.seconds_left <= 0
+
+    def check_interrupt(self) -> None:
+        """End a worker whose caller has gone, as after Ctrl-C, which only the main thread sees."""
+        if self._abandoned:
+            raise KeyboardInterrupt
+
+    def report(self, stage: str, share_done: float) -> None:
+        """Tell the user how far the work is. Calls from worker threads are dropped."""
+        if not self._progress or threading.get_ident() != self._owner:
+            return
+        if callable(self._progress):
+            self._progress(stage, share_done)
+        elif time.time() - self._started > _QUIET_SECONDS:
+            self._bar = self._bar or _start_bar()
+            self._bar.update(self._bar.task_ids[0], description=stage, completed=share_done)
+
+    def map(
+        self,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        stage: str | None = None,
+        *,
+        threaded: bool = True,
+    ) -> list[Outcome]:
+        """Apply ``function`` to each item, and return the outcomes in the items' order.
+
+        Work goes to threads, or to the backend chosen with ``joblib.parallel_config``, so
+        ``function`` must return its outcome and change nothing shared. Pass ``threaded=False``
+        for work too brief to repay starting threads. A map inside a worker runs in that worker.
+        """
+        items = list(items)
+        outermost = len(items) > 1 and threading.get_ident() == self._owner
+        if outermost and _joblib_backend_chosen():
+            from joblib import Parallel, delayed
+
+            return list(Parallel(n_jobs=-1)(delayed(function)(item) for item in items))
+        if not (outermost and threaded and self.n_threads > 1):
+            return self._collect(map(function, items), len(items), stage)
+        pool = ThreadPoolExecutor(min(self.n_threads, len(items)))
+        try:
+            return self._collect(pool.map(function, items), len(items), stage)
+        except BaseException:
+            self._abandoned = True
+            raise
+        finally:
+            pool.shutdown(wait=not self._abandoned, cancel_futures=True)
+
+    def _collect(self, outcomes: Iterable[Outcome], count: int, stage: str | None) -> list[Outcome]:
+        collected = []
+        for outcome in outcomes:
+            self.check_interrupt()
+            collected.append(outcome)
+            if stage is not None:
+                self.report(stage, len(collected) / count)
+        return collected
+
+
+def _count_threads(n_jobs: int | None) -> int:
+    """Follow joblib's convention: None is one, -1 is every core, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    if check_integer("n_jobs", n_jobs, -4096, 4096) == 0:
+        raise InputError("n_jobs must not be 0; use 1 for one thread or -1 for every core")
+    if n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + int(n_jobs))
+
+
+def _joblib_backend_chosen() -> bool:
+    """Plain threads start a hundred times sooner, so joblib runs only when asked for."""
+    parallel = sys.modules.get("joblib.parallel")
+    if parallel is None:
+        return False
+    backend, _ = parallel.get_active_backend(prefer="threads")
+    return not getattr(backend, "supports_sharedmem", False)
+
+
+def _start_bar() -> Any:
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    console = Console(stderr=True)
+    bar = Bar(console=console, transient=True, disable=not console.is_terminal)
+    bar.add_task("", total=1.0)
+    bar.start()
+    return bar

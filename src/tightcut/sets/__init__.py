@@ -1,0 +1,1 @@
+"""Set functions, balances, the sweep, and the result types."""

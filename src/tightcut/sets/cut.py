@@ -1,0 +1,130 @@
+"""A set of nodes with the figures that say how good a cut it is."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.arrays import Indices, Mask, read_only
+from tightcut.graph.adjacency import boundary_weight
+from tightcut.graph.core import Graph
+from tightcut.sets.balances import CONDUCTANCE, Balance, MeasureBalance, volume_outside
+from tightcut.sets.result import Result, list_names
+from tightcut.sets.sweep import SweepCurve
+
+_NO_NODES = np.empty(0, np.int64)
+_NAMES_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The sets among which a flow method proved its answer optimal.
+
+    The answer minimises cut(B) / (vol(B in reference) - penalty vol(B outside it)) over the sets
+    with a positive denominator. An infinite penalty, as in MQI, leaves the reference's subsets.
+    """
+
+    method: str
+    reference: Indices
+    penalty: float
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What a cut was asked to be. Nodes are given by position, pairs as rows of two."""
+
+    balance: Balance = CONDUCTANCE
+    seeds: Indices = field(default_factory=lambda: _NO_NODES)
+    excluded: Indices = field(default_factory=lambda: _NO_NODES)
+    max_volume: float | None = None
+    must_link: Indices = field(default_factory=lambda: _NO_NODES.reshape(0, 2))
+    cannot_link: Indices = field(default_factory=lambda: _NO_NODES.reshape(0, 2))
+
+
+class Cut(Result):
+    """One side of a cut: the seeds' side if there are seeds, else the smaller.
+
+    Attributes:
+        indices: The positions of its nodes, sorted.
+        size: The number of its nodes.
+        volume: The sum of their degrees.
+        weight: The weight of the edges that leave it.
+        conductance: ``weight`` over the lesser of the two sides' volumes.
+        objective: The name of what was minimised.
+        value: The value of that objective.
+        problem: The objective and constraints, for ``certify``.
+        curve: The sweep that led here, if one did; its dips are the other good scales.
+        region: Where a flow method proved the cut optimal, if one did.
+    """
+
+    reported = ("objective", "value", "conductance", "weight", "volume", "size", "nodes", "indices")
+
+    def __init__(
+        self,
+        graph: Graph,
+        indices: Indices,
+        problem: Problem,
+        *,
+        curve: SweepCurve | None = None,
+        region: Region | None = None,
+    ) -> None:
+        """Measure the set at these distinct positions, in time proportional to its edges."""
+        indices = np.sort(indices).astype(np.int64, copy=False)
+        self.graph, self.problem, self.curve, self.region = graph, problem, curve, region
+        self.indices = indices
+        self.size = len(indices)
+        self.volume = float(graph.volumes[indices].sum())
+        slots = graph.scratch.borrow()
+        self.weight = boundary_weight(graph.adjacency, indices, slots)
+        graph.scratch.give_back(slots)
+        smaller = min(self.volume, volume_outside(graph, indices, self.volume))
+        self.conductance = self.weight / smaller if self.weight else 0.0
+        self.objective = problem.balance.name
+        self.value = self.conductance
+        if problem.balance is not CONDUCTANCE:
+            balance = problem.balance.value(graph, indices)
+            self.value = self.weight / balance if balance > 0 else np.inf
+
+    @classmethod
+    def smaller_side(cls, graph: Graph, mask: Mask, problem: Problem, **found_by: Any) -> "Cut":
+        """Return the side of lesser measure; of equal sides, the one with the first node."""
+        balance = problem.balance
+        measures = balance.measures(graph) if isinstance(balance, MeasureBalance) else graph.volumes
+        inside, outside = np.flatnonzero(mask), np.flatnonzero(~mask)
+        excess = measures[inside].sum() - measures[outside].sum()
+        smaller = inside if excess < 0 or (excess == 0 and mask[0]) else outside
+        return cls(graph, smaller, problem, **found_by)
+
+    @cached_property
+    def nodes(self) -> NDArray[Any]:
+        """The names of its nodes."""
+        return read_only(self.graph.node_names.take(self.indices))
+
+    @property
+    def mask(self) -> Mask:
+        """Whether each node of the graph is in the set."""
+        mask = np.zeros(self.graph.n_nodes, bool)
+        mask[self.indices] = True
+        return mask
+
+    def __repr__(self) -> str:
+        return (
+            f"Cut({self.objective}={self.value:.6g}, size={self.size}, "
+            f"volume={self.volume:.6g}, weight={self.weight:.6g})"
+        )
+
+    def columns(self) -> dict[str, Any]:
+        return {"node": self.nodes, "degree": self.graph.volumes[self.indices]}
+
+    def describe(self) -> str:
+        shown = self.graph.node_names.take(self.indices[:_NAMES_SHOWN])
+        figures = {self.objective: f"{self.value:.6g}", "conductance": f"{self.conductance:.6g}"}
+        figures |= {
+            "cut weight": f"{self.weight:,.10g}",
+            "size": f"{self.size:,} of {self.graph.n_nodes:,} nodes",
+            "volume": f"{self.volume:,.10g} of {self.graph.volume:,.10g}",
+            "nodes": list_names(shown, self.size),
+        }
+        return "\n".join(f"{label:<15}{text}" for label, text in figures.items())

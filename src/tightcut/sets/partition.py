@@ -1,0 +1,123 @@
+"""A division of all nodes into parts, with its figures."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Labels
+from tightcut.graph.adjacency import Adjacency, label_components, part_cuts
+from tightcut.graph.core import Graph
+from tightcut.jit import kernel
+from tightcut.sets.balances import OBJECTIVES, SMALLER
+from tightcut.sets.result import Result, list_names
+
+
+class Partition(Result):
+    """An assignment of every node to one of k parts.
+
+    Attributes:
+        labels: The part of each node, from 0 to k - 1, in node order.
+        sizes: The number of nodes in each part.
+        weight: The weight of the edges between parts.
+        objective: The name of what was minimised; ``"cut"`` for a balanced partition.
+        value: The value of that objective.
+        imbalance: The largest share by which a part exceeds its target, or 0.
+        violations: The soft pairs that were broken, as (kind, name, name).
+        tree: The splits that led to a clustering, if any did.
+    """
+
+    reported = (
+        *("objective", "value", "weight", "imbalance", "communication_volume", "connected"),
+        *("sizes", "violations", "nodes", "labels"),
+    )
+
+    def __init__(
+        self,
+        graph: Graph,
+        labels: Labels,
+        n_parts: int,
+        objective: str = "cut",
+        *,
+        node_weights: Floats | None = None,
+        targets: Floats | None = None,
+        violations: tuple[tuple[str, Any, Any], ...] = (),
+        tree: Any = None,
+    ) -> None:
+        self.graph, self.labels, self.n_parts, self.objective = graph, labels, n_parts, objective
+        self.violations, self.tree = list(violations), tree
+        self.sizes = np.bincount(labels, minlength=n_parts)
+        cuts = part_cuts(graph.adjacency, labels, n_parts)
+        self.weight = self.value = float(cuts.sum()) / 2
+        if objective in OBJECTIVES:
+            balance = OBJECTIVES[objective]
+            measures = np.bincount(labels, balance.measures(graph), n_parts)
+            ratios = np.divide(cuts, measures, out=np.zeros(n_parts), where=cuts > 0)
+            self.value = float(ratios.max() if balance.shape == SMALLER else ratios.sum())
+        loads = self.sizes if node_weights is None else np.bincount(labels, node_weights, n_parts)
+        if targets is None:
+            targets = np.full(n_parts, math.ceil(graph.n_nodes / n_parts), float)
+        self.imbalance = max(0.0, float((loads / targets).max()) - 1)
+
+    @property
+    def nodes(self) -> Any:
+        """The names that ``labels`` is in the order of."""
+        return self.graph.names
+
+    @cached_property
+    def communication_volume(self) -> int:
+        """The sum over nodes of the number of other parts that each one borders."""
+        return _communication_volume(self.graph.adjacency, self.labels, self.n_parts)
+
+    @cached_property
+    def connected(self) -> bool:
+        """Whether every part is connected."""
+        return label_components(within_parts(self.graph.adjacency, self.labels))[0] == self.n_parts
+
+    def __repr__(self) -> str:
+        return (
+            f"Partition({self.n_parts} parts, {self.objective}={self.value:.6g}, "
+            f"imbalance={self.imbalance:.3g})"
+        )
+
+    def columns(self) -> dict[str, Any]:
+        return {"node": self.nodes, "part": self.labels}
+
+    def describe(self) -> str:
+        figures = {} if self.objective == "cut" else {self.objective: f"{self.value:.6g}"}
+        figures |= {
+            "cut weight": f"{self.weight:,.10g}",
+            "parts": f"{self.n_parts:,}, {'all' if self.connected else 'not all'} connected",
+            "sizes": list_names(self.sizes[:20], self.n_parts),
+        }
+        if self.objective == "cut":
+            figures["imbalance"] = f"{self.imbalance:.2%}"
+            figures["communication"] = f"{self.communication_volume:,}"
+        if self.violations:
+            pairs = [f"{kind}({a}, {b})" for kind, a, b in self.violations[:10]]
+            figures["broken pairs"] = list_names(pairs, len(self.violations))
+        return "\n".join(f"{label:<15}{text}" for label, text in figures.items())
+
+
+def within_parts(adjacency: Adjacency, labels: Labels) -> Adjacency:
+    """Return the graph without the edges between parts."""
+    offsets, neighbors, weights = adjacency
+    kept = np.repeat(labels, np.diff(offsets)) == labels[neighbors]
+    kept_before = np.zeros(len(kept) + 1, np.uint32)
+    np.cumsum(kept, out=kept_before[1:])
+    return Adjacency(kept_before[offsets], neighbors[kept], weights[kept])
+
+
+@kernel
+def _communication_volume(adjacency: Adjacency, labels: Labels, n_parts: int) -> int:
+    offsets, neighbors, _ = adjacency
+    last_seen_by = np.full(n_parts, -1, np.int32)
+    volume = 0
+    for u in range(len(labels)):
+        last_seen_by[labels[u]] = u
+        for e in range(offsets[u], offsets[u + 1]):
+            part = labels[neighbors[e]]
+            volume += last_seen_by[part] != u
+            last_seen_by[part] = u
+    return volume

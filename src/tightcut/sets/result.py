@@ -1,0 +1,45 @@
+"""What all results can do: describe themselves, become a table, and be drawn."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Result(ABC):
+    """The answer of a task."""
+
+    reported: ClassVar[tuple[str, ...]] = ()
+    """The attributes that ``to_dict`` holds, and so the keys of the command's ``--json``."""
+
+    @abstractmethod
+    def columns(self) -> dict[str, Any]:
+        """Return the answer as named columns of equal length."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Return the answer in a few lines of plain text."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the reported attributes by name."""
+        return {name: getattr(self, name) for name in self.reported}
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the answer as a pandas table."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns())
+
+    def plot(self, **options: Any) -> Any:
+        """Draw the answer, and return the matplotlib figure."""
+        from tightcut.plots.figures import plot
+
+        return plot(self, **options)
+
+
+def list_names(names: Any, count: int) -> str:
+    """Join the first ``names`` of ``count`` for a terminal, which must not obey any of them."""
+    texts = [text if text.isprintable() else repr(text) for text in map(str, names)]
+    more = f" and {count - len(texts):,} more" if count > len(texts) else ""
+    return ", ".join(texts) + more

@@ -1,0 +1,64 @@
+"""The sweep: the cut of every prefix of an ordering, in one pass over its edges."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Unsigned
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.core import Graph
+from tightcut.jit import kernel
+from tightcut.sets.balances import Balance
+
+
+class SweepCurve(NamedTuple):
+    """Entry i describes the first i + 1 nodes of ``order``; a set that is no cut has value inf."""
+
+    order: Indices
+    weights: Floats
+    values: Floats
+
+    def best_prefix(self) -> Indices | None:
+        """Return the prefix of least value, or None if no prefix is a cut."""
+        best = int(self.values.argmin())
+        return self.order[: best + 1] if self.values[best] < np.inf else None
+
+
+def descending(scores: Floats) -> Indices:
+    """Return the positions from the highest score to the lowest, ties in their own order."""
+    return np.argsort(-scores, kind="stable")
+
+
+def sweep_order(graph: Graph, order: Indices, balance: Balance) -> SweepCurve:
+    """Evaluate cut / balance on each prefix of ``order``, touching only the nodes in it."""
+    slots = graph.scratch.borrow()
+    weights = prefix_cuts(graph.adjacency, order, slots)
+    graph.scratch.give_back(slots)
+    balances = balance.chain(graph, order)
+    values = np.divide(weights, balances, out=np.full(len(order), np.inf), where=balances > 0)
+    return SweepCurve(order, weights, values)
+
+
+@kernel
+def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats:
+    """Return the cut weight of each non-empty prefix. ``slots`` holds zeros, and is left so."""
+    offsets, neighbors, weights = adjacency
+    cuts = np.empty(len(order))
+    cut = lost = 0.0
+    crossing = 0
+    for i in range(len(order)):
+        u = order[i]
+        for e in range(offsets[u], offsets[u + 1]):
+            sign = 1 - 2 * np.int64(slots[neighbors[e]])
+            crossing += sign
+            # Knuth's two-sum keeps a light cut exact after heavy edges have come and gone.
+            term = sign * weights[e]
+            total = cut + term
+            absorbed = total - cut
+            lost += (cut - (total - absorbed)) + (term - absorbed)
+            cut = total
+        slots[u] = 1
+        cuts[i] = max(cut + lost, 0.0) if crossing else 0.0
+    for u in order:
+        slots[u] = 0
+    return cuts

@@ -1,0 +1,74 @@
+"""Round a vector to the best of its level sets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.sets.balances import as_balance
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.scores import Scores
+from tightcut.sets.sweep import descending, sweep_order
+
+
+def sweep(
+    graph: Any, scores: Any, objective: Any = "conductance", *, min_fraction: float = 0.0
+) -> Cut:
+    """Return the best cut between the nodes with the highest scores and the rest.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        scores: A number for each node, a mapping from some names to numbers, a result with a
+            ``vector``, or ``Scores``, which are divided by degree first.
+        objective: ``"conductance"``, ``"cheeger"``, ``"normalized_cut"``, ``"ratio_cut"`` or a
+            balance.
+        min_fraction: The least share of the objective's measure that each side must hold.
+
+    Returns:
+        For ``Scores`` or a mapping the high side, where the seeds are; otherwise the smaller
+        side. Its ``curve`` has the value of every level set.
+
+    >>> path = Graph.from_edges([0, 1, 2], [1, 2, 3])
+    >>> sweep(path, [4, 3, 2, 1]).nodes.tolist()
+    [0, 1]
+    """
+    graph = as_graph(graph)
+    problem = Problem(as_balance(objective, min_fraction))
+    require_cuttable(graph)
+    indices, values = _read_scores(graph, scores)
+    order = descending(values) if indices is None else indices[descending(values)]
+    curve = sweep_order(graph, order, problem.balance)
+    best = curve.best_prefix()
+    if best is None:
+        raise InputError("no level set of the scores is a cut with the balance asked for")
+    if indices is not None:
+        return Cut(graph, best, problem, curve=curve)
+    mask = np.zeros(graph.n_nodes, bool)
+    mask[best] = True
+    return Cut.smaller_side(graph, mask, problem, curve=curve)
+
+
+def _read_scores(graph: Graph, scores: Any) -> tuple[Indices | None, Floats]:
+    indices = None
+    if isinstance(scores, Scores):
+        indices = (
+            scores.indices if scores.graph is graph else graph.node_names.indices(scores.nodes)
+        )
+        degrees = graph.volumes[indices]
+        scores = scores.values / np.where(degrees > 0, degrees, np.inf)
+    elif isinstance(scores, Mapping) or hasattr(scores, "items"):
+        scores = dict(scores.items())
+        indices, scores = graph.node_names.indices(scores), list(scores.values())
+    try:
+        values = np.asarray(getattr(scores, "vector", scores), np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"scores must be numbers: {error}") from None
+    count = graph.n_nodes if indices is None else len(indices)
+    if values.shape != (count,) or count == 0:
+        raise InputError(f"scores need one number a node, {count} in all, not shape {values.shape}")
+    if not np.isfinite(values).all():
+        raise InputError("the scores hold NaN or an infinite value")
+    return indices, values
