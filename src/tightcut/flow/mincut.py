@@ -1,0 +1,229 @@
+"""The project's one minimum cut: push-relabel on a region of a graph.
+
+There are no terminal nodes. A node's edges to the source and the sink are netted into one signed
+excess, so a caller may add to any excess, or pin a node with an infinite one, and solve again
+from the flow that is there already.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.core import Graph
+from tightcut.jit import kernel, subroutine
+
+ARCS_PER_CALL = 50_000_000  # a kernel returns this often, so that an interrupt gets through
+_NO_LABELS = np.empty(0, np.int32)
+
+
+class Network(NamedTuple):
+    """A flow problem on a region. Node i is the region's i-th node, with arcs starts[i]:ends[i]."""
+
+    starts: Unsigned
+    ends: Unsigned
+    heads: Unsigned
+    mirrors: Unsigned  # the position of each arc's opposite
+    residuals: Floats
+    to_source: Floats  # the weight of the edges to nodes outside the region, on the source's side
+    to_sink: Floats
+    excess: Floats  # positive: flow that seeks the sink; negative: room to reach it
+    heights: Unsigned
+    queue: Unsigned
+
+
+def region_network(graph: Graph, nodes: Indices) -> Network:
+    """Return the network on distinct ``nodes``, with all other nodes on the sink's side."""
+    slots = graph.scratch.borrow()
+    network = build_network(graph.adjacency, nodes, slots, _NO_LABELS, 0, 0)
+    graph.scratch.give_back(slots)
+    return network
+
+
+def minimum_cut(network: Network) -> Mask:
+    """Maximise the flow, and return the largest source side of a minimum cut.
+
+    If the caller added s to the excesses, that side minimises cut(B) - s(B) over the region.
+    """
+    while not _advance(network, ARCS_PER_CALL):
+        pass
+    return network.heights == len(network.heights)
+
+
+@kernel
+def build_network(
+    adjacency: Adjacency, nodes: Indices, slots: Unsigned, labels: Labels, source: int, sink: int
+) -> Network:
+    """Return the network on ``nodes``. ``slots`` holds a zero for each node, and is left so.
+
+    Outside the region, part ``source`` is the source, part ``sink`` is the sink, and other parts
+    are ignored. If ``labels`` is empty, everything outside is the sink.
+    """
+    offsets, neighbors, weights = adjacency
+    n = len(nodes)
+    starts = np.empty(n, np.uint32)
+    ends = np.empty(n, np.uint32)
+    room = 0
+    for i in range(n):
+        slots[nodes[i]] = i + 1
+        starts[i] = ends[i] = room
+        room += np.int64(offsets[nodes[i] + 1] - offsets[nodes[i]])
+    heads = np.empty(room, np.uint32)
+    mirrors = np.empty(room, np.uint32)
+    residuals = np.empty(room)
+    to_source, to_sink, excess = np.zeros(n), np.zeros(n), np.empty(n)
+    for i in range(n):
+        for e in range(offsets[nodes[i]], offsets[nodes[i] + 1]):
+            v = neighbors[e]
+            if slots[v] > i + 1:
+                j = np.uint32(slots[v] - 1)
+                forward, backward = ends[i], ends[j]
+                heads[forward], heads[backward] = j, i
+                mirrors[forward], mirrors[backward] = backward, forward
+                residuals[forward] = residuals[backward] = weights[e]
+                ends[i] += 1
+                ends[j] += 1
+            elif slots[v] == 0:
+                if len(labels) == 0 or labels[v] == sink:
+                    to_sink[i] += weights[e]
+                elif labels[v] == source:
+                    to_source[i] += weights[e]
+        excess[i] = to_source[i] - to_sink[i]
+    for u in nodes:
+        slots[u] = 0
+    heights, queue = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
+    return Network(
+        starts, ends, heads, mirrors, residuals, to_source, to_sink, excess, heights, queue
+    )
+
+
+@kernel
+def cut_weight(network: Network, side: Mask) -> float:
+    """Return the weight of the edges that the source side ``side`` cuts at the region's nodes."""
+    total = 0.0
+    for u in range(len(side)):
+        if not side[u]:
+            total += network.to_source[u]
+            continue
+        total += network.to_sink[u]
+        for e in range(network.starts[u], network.ends[u]):
+            if not side[network.heads[e]]:
+                total += (network.residuals[e] + network.residuals[network.mirrors[e]]) / 2
+    return total
+
+
+@kernel
+def smallest_source_side(network: Network) -> Mask:
+    """After ``minimum_cut``, return the nodes that the leftover excess can reach."""
+    side = np.zeros(len(network.excess), np.bool_)
+    for u in range(len(side)):
+        if network.excess[u] > 0 and not side[u]:
+            add_closure(network, side, u)
+    return side
+
+
+@subroutine
+def add_closure(network: Network, side: Mask, root: int) -> int:
+    """Add to ``side`` all that ``root`` can reach, list it in the queue, and return the count."""
+    queue = network.queue
+    side[root] = True
+    queue[0] = root
+    head, tail = 0, 1
+    while head < tail:
+        u = queue[head]
+        head += 1
+        for e in range(network.starts[u], network.ends[u]):
+            v = network.heads[e]
+            if not side[v] and network.residuals[e] > 0:
+                side[v] = True
+                queue[tail] = v
+                tail += 1
+    return tail
+
+
+@kernel
+def _advance(network: Network, budget: int) -> bool:
+    return push_flow(network, budget) >= 0
+
+
+@subroutine
+def push_flow(network: Network, budget: int) -> int:
+    """Push until the flow is maximal and return the budget left, or -1 if it ran out first.
+
+    On success the nodes of height n, which cannot reach the sink, are the largest source side.
+    """
+    size = len(network.heads) + len(network.heights)
+    while _measure_heights(network):
+        if budget <= 0:
+            return -1
+        budget -= size + _discharge(network, size // 2 + 64)
+    return max(budget - size, 0)
+
+
+@subroutine
+def _measure_heights(network: Network) -> bool:
+    """Set each height to the distance to the sink, or n. Return whether any excess can move."""
+    starts, ends, heads, mirrors, residuals, _, _, excess, heights, queue = network
+    n = len(heights)
+    head = tail = np.uint32(0)
+    for i in range(n):
+        heights[i] = 0 if excess[i] < 0 else n
+        queue[tail] = i
+        tail = np.uint32(tail + (excess[i] < 0))
+    movable = False
+    while head < tail < n:
+        u = queue[head]
+        head = np.uint32(head + 1)
+        above = heights[u] + 1
+        for e in range(starts[u], ends[u]):
+            v = heads[e]
+            if heights[v] == n and residuals[mirrors[e]] > 0:
+                heights[v] = above
+                movable |= excess[v] > 0
+                queue[tail] = v
+                tail = np.uint32(tail + 1)
+    return movable
+
+
+@subroutine
+def _discharge(network: Network, relabel_budget: int) -> int:
+    """Push excess downhill, first in first out, until the heights are due to be measured again."""
+    starts, ends, heads, mirrors, residuals, _, _, excess, heights, queue = network
+    n = len(heights)
+    head = tail = work = 0
+    for i in range(n):
+        if excess[i] > 0 and heights[i] < n:
+            queue[tail] = i
+            tail += 1
+    while head != tail and relabel_budget > 0:
+        u = queue[np.uint32(head)]
+        head = head + 1 if head < n else 0
+        left, height, lowest = excess[u], np.int64(heights[u]), n
+        for e in range(starts[u], ends[u]):
+            if residuals[e] <= 0:
+                continue
+            v = heads[e]
+            if heights[v] >= height:
+                lowest = min(lowest, np.int64(heights[v]))
+                continue
+            amount = min(left, residuals[e])
+            residuals[e] -= amount
+            residuals[mirrors[e]] += amount
+            if excess[v] <= 0 < excess[v] + amount:
+                queue[np.uint32(tail)] = v
+                tail = tail + 1 if tail < n else 0
+            excess[v] += amount
+            left -= amount
+            if left == 0:
+                break
+        excess[u] = left
+        degree = np.int64(ends[u]) - np.int64(starts[u])
+        work += degree
+        if left > 0:
+            heights[u] = min(lowest + 1, n)
+            relabel_budget -= degree + 4
+            if lowest + 1 < n:
+                queue[np.uint32(tail)] = u
+                tail = tail + 1 if tail < n else 0
+    return work
