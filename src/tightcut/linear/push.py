@@ -1,0 +1,124 @@
+"""The push method: personalised PageRank in time that does not depend on the graph's size."""
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Unsigned
+from tightcut.graph.core import Graph
+from tightcut.jit import kernel, subroutine
+from tightcut.runtime import Run
+
+MAX_WORK = 10**10
+
+# Leaving the whole threshold behind would never end, even in floating point.
+_LARGEST_RHO = 1 - 1e-7
+_WORK_PER_CALL = 20_000_000
+
+
+def push_from(
+    graph: Graph,
+    seeds: Indices,
+    weights: Floats,
+    beta: float,
+    tau: float,
+    rho: float = 0.0,
+    run: Run | None = None,
+    max_work: int = MAX_WORK,
+) -> tuple[Indices, Floats, bool]:
+    """Push until no residual exceeds tau times its node's degree, or ``max_work`` edges are read.
+
+    Returns the nodes pushed, in the order of their first push and perhaps none, their values,
+    and whether the threshold was reached. ``seeds`` are distinct.
+    """
+    space = graph.scratch.borrow_workspace(_workspace)
+    keep = min(rho, _LARGEST_RHO) * tau
+    # The tuples are spread out, which halves the cost of the call.
+    arrays = (*graph.adjacency, graph.volumes, graph.loops, *space, seeds, weights)
+    while True:
+        nodes, values, waiting, work = _advance(*arrays, beta, tau, keep, max_work)
+        if not waiting or work >= max_work:
+            graph.scratch.give_back_workspace(_workspace, space)
+            return nodes, values, not waiting
+        if run is not None:
+            run.check_interrupt()
+            run.report("pushing", float(space[1][space[2][: space[4][1]]].sum()))
+
+
+def _workspace(n: int) -> tuple[Floats, Floats, Unsigned, Unsigned, Indices]:
+    """Residuals, values, the nodes pushed, two rounds' queues, and the counts that resume a run."""
+    lists = np.empty(n, np.uint32), np.empty(2 * n + 1, np.uint32)
+    return np.zeros(n), np.zeros(n), *lists, np.zeros(3, np.int64)
+
+
+@kernel
+def _advance(
+    offsets: Unsigned,
+    neighbors: Unsigned,
+    weights: Floats,
+    degrees: Floats,
+    loops: Floats,
+    residuals: Floats,
+    values: Floats,
+    pushed: Unsigned,
+    queue: Unsigned,
+    counts: Indices,
+    seeds: Indices,
+    seed_weights: Floats,
+    beta: float,
+    tau: float,
+    keep: float,
+    max_work: int,
+) -> tuple[Indices, Floats, int, int]:
+    """Start or resume pushing for a bounded time. At the end, move the result out of the space."""
+    waiting, n_pushed, work = counts[0], counts[1], counts[2]
+    if work == 0:
+        for i in range(len(seeds)):
+            residuals[seeds[i]] = (1 - beta) * seed_weights[i]
+            queue[waiting] = seeds[i]
+            waiting += residuals[seeds[i]] > tau * degrees[seeds[i]]
+    pause = min(work + _WORK_PER_CALL, max_work)
+    while waiting and work < pause:
+        tail = np.uint64(waiting)
+        for i in range(waiting):
+            u = queue[i]
+            degree = degrees[u]
+            amount = residuals[u] - keep * degree
+            residuals[u] = keep * degree
+            if loops[u] or not degree:
+                # What a self-loop would bring back is pushed at once; an isolated node is all loop.
+                amount /= 1 - beta * (loops[u] / degree if degree else 1.0)
+            if values[u] == 0 and amount > 0:
+                pushed[n_pushed] = u
+                n_pushed += 1
+            values[u] += amount
+            share = beta * amount / degree
+            for e in range(offsets[u], offsets[u + 1]):
+                v = neighbors[e]
+                before = residuals[v]
+                after = before + share * weights[e]
+                residuals[v] = after
+                threshold = tau * degrees[v]
+                queue[tail] = v
+                tail += np.uint64((before <= threshold) & (after > threshold))
+            work += 1 + np.int64(offsets[u + 1] - offsets[u])
+        done, waiting = waiting, np.int64(tail) - waiting
+        for i in range(waiting):
+            queue[i] = queue[done + i]
+    if waiting and work < max_work:
+        counts[0], counts[1], counts[2] = waiting, n_pushed, work
+        return np.empty(0, np.int64), np.empty(0), waiting, work
+    counts[0] = counts[1] = counts[2] = 0
+    nodes, result = np.empty(n_pushed, np.int64), np.empty(n_pushed)
+    for i in range(n_pushed):
+        u = pushed[i]
+        nodes[i], result[i] = u, values[u]
+        values[u] = 0
+        _clear_around(offsets, neighbors, residuals, u)
+    for seed in seeds:
+        residuals[seed] = 0
+    return nodes, result, waiting, work
+
+
+@subroutine
+def _clear_around(offsets: Unsigned, neighbors: Unsigned, residuals: Floats, u: int) -> None:
+    for e in range(offsets[u], offsets[u + 1]):
+        residuals[neighbors[e]] = 0

@@ -1,0 +1,110 @@
+"""Strongly local PageRank: the push method, and the sparse optimum behind it."""
+
+from typing import Any
+
+from tightcut.arrays import Floats, Indices
+from tightcut.checks import check_integer, check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph
+from tightcut.graph.selection import select_seeds
+from tightcut.linear.l1_pagerank import solve_l1
+from tightcut.linear.push import MAX_WORK, push_from
+from tightcut.runtime import Progress, Run
+from tightcut.sets.scores import Scores
+
+
+def push(
+    graph: Any,
+    seeds: Any,
+    *,
+    beta: float = 0.85,
+    tau: float = 1e-6,
+    rho: float = 0.0,
+    max_work: int = MAX_WORK,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Scores:
+    """Approximate personalised PageRank from below, touching only nodes near the seeds.
+
+    The residual r = (1 - beta) v - (I - beta A D^-1) x ends with 0 <= r <= tau d, so each value
+    is short by at most tau d / (1 - beta). At most 1 / ((1 - rho) tau) edges of unit weight
+    are read, however large the graph is.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        seeds: A name, several names (weighted by degree), or a mapping from names to weights.
+        beta: The probability that the walk goes on, below 1.
+        tau: The residual allowed for each unit of degree.
+        rho: The share of that allowance which a push leaves behind. 0 is quickest, and 1 gives
+            the answer of ``l1_pagerank``.
+        max_work: Stop with ``converged`` false after reading about this many edges.
+        n_jobs: Accepted as by every task; one push uses one thread.
+        progress: Whether to show a bar, or a function of the stage and the share done.
+
+    Returns:
+        The nodes pushed and their values. ``error_bound`` is the sum of all nodes' errors.
+
+    >>> path = Graph.from_edges(["a", "b"], ["b", "c"])
+    >>> push(path, "a", beta=0.5).values.round(3).tolist()
+    [0.583, 0.333, 0.083]
+    """
+    graph = as_graph(graph)
+    indices, weights = select_seeds(graph, seeds)
+    beta, tau, max_work = _check_parameters(beta, tau, max_work)
+    rho = check_number("rho", rho, 0, 1)
+    with Run(n_jobs, progress) as run:
+        found = push_from(graph, indices, weights, beta, tau, rho, run, max_work)
+    return _scores(graph, found, indices, weights, beta, tau)
+
+
+def l1_pagerank(
+    graph: Any,
+    seeds: Any,
+    *,
+    beta: float = 0.85,
+    tau: float = 1e-6,
+    max_work: int = MAX_WORK,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Scores:
+    """Solve PageRank with an l1 penalty, whose unique optimum is sparse and near the seeds.
+
+    The residual of ``push`` is at most tau d at every node and equals it where the value is
+    positive, both to within 1e-6 of tau d. Below tau = 1e-9 / d, rounding sets the accuracy.
+    The arguments and the result are as for ``push``.
+
+    >>> path = Graph.from_edges(["a", "b"], ["b", "c"])
+    >>> l1_pagerank(path, "a", beta=0.5, tau=0.05).nodes.tolist()
+    ['a', 'b']
+    """
+    graph = as_graph(graph)
+    indices, weights = select_seeds(graph, seeds)
+    beta, tau, max_work = _check_parameters(beta, tau, max_work)
+    with Run(n_jobs, progress) as run:
+        found = solve_l1(graph, indices, weights, beta, tau, run, max_work)
+    return _scores(graph, found, indices, weights, beta, tau)
+
+
+def _check_parameters(beta: Any, tau: Any, max_work: Any) -> tuple[float, float, int]:
+    return (
+        check_number("beta", beta, 0, 1, "()"),
+        check_number("tau", tau, ends="()"),
+        check_integer("max_work", max_work, 1, 2**62),
+    )
+
+
+def _scores(
+    graph: Graph,
+    found: tuple[Indices, Floats, bool],
+    seeds: Indices,
+    weights: Floats,
+    beta: float,
+    tau: float,
+) -> Scores:
+    nodes, values, converged = found
+    if len(nodes) == 0:
+        pushable = weights > 0
+        largest = (1 - beta) * (weights[pushable] / graph.volumes[seeds[pushable]]).max()
+        raise InputError(f"no seed can be pushed with tau={tau:g}; choose tau below {largest:.3g}")
+    # PageRank sums to 1 and lies above the values, so the errors add up to what is missing.
+    return Scores(graph, nodes, values, max(1 - float(values.sum()), 0.0) + 1e-14, converged)
