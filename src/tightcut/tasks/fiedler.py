@@ -1,0 +1,80 @@
+"""The Fiedler vector, and the spectral cut that it gives."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Labels
+from tightcut.checks import check_number
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.linear.eigenvectors import fiedler_pair
+from tightcut.linear.laplacian import without_isolated
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import MeasureBalance, as_balance
+from tightcut.sets.eigenpair import Eigenpair
+from tightcut.tasks.sweep import sweep
+
+
+def fiedler(
+    graph: Any,
+    objective: Any = "conductance",
+    *,
+    min_fraction: float = 0.0,
+    tolerance: float = 1e-6,
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Eigenpair:
+    """Return the second eigenpair of Lx = value Mx, and the best cut among its level sets.
+
+    Nodes without any edge are left out, and get the entry 0. If the rest is disconnected, the
+    value is 0 and the vector splits the components evenly.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        objective: What the cut minimises. M is the identity for ``"cheeger"`` and
+            ``"ratio_cut"``, which count nodes, and otherwise holds the degrees.
+        min_fraction: The least share of the objective's measure that each side must hold.
+        tolerance: The ``residual`` to reach: that of the eigenvalue equation, in the norm of an
+            approximate inverse of L, relative to the square root of the value.
+        time_limit: Seconds after which the best vector so far is returned, not ``converged``.
+        random_state: Picks the start, and so the vector of a repeated eigenvalue.
+
+    Returns:
+        An ``Eigenpair`` with x'Mx = 1, whose ``cut`` holds the nodes of highest entry.
+
+    >>> pair = fiedler(Graph.from_edges([0, 1, 2], [1, 2, 3]))
+    >>> round(pair.value, 6), pair.cut.nodes.tolist()
+    (0.5, [0, 1])
+    """
+    graph = as_graph(graph)
+    balance = as_balance(objective, min_fraction)
+    tolerance = check_number("tolerance", tolerance, 0, 1, "()")
+    require_cuttable(graph)
+    linked, core = without_isolated(graph)
+    masses = balance.measures(core) if isinstance(balance, MeasureBalance) else core.volumes
+    count, components = core.components()
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        if count == 1:
+            pair = fiedler_pair(core.adjacency, masses, tolerance, run)
+        else:
+            pair = _null_pair(components, masses)
+    vector = np.zeros(graph.n_nodes)
+    vector[linked] = pair.vector
+    cut = sweep(graph, vector, balance)
+    if vector[cut.indices].mean() < vector.mean():
+        vector = -vector
+    return replace(pair, vector=vector, graph=graph, cut=cut)
+
+
+def _null_pair(components: Labels, masses: Floats) -> Eigenpair:
+    """Deal the components, largest first, to the lighter side."""
+    measures = np.bincount(components, masses)
+    sides, totals = np.zeros(len(measures), int), np.zeros(2)
+    for component in np.argsort(-measures, kind="stable"):
+        sides[component] = side = int(totals[1] < totals[0])
+        totals[side] += measures[component]
+    levels = np.sqrt(totals[::-1] / totals.sum()) / np.sqrt(totals) * [1, -1]
+    return Eigenpair(0.0, levels[sides[components]], np.zeros(1), True, 0.0)
