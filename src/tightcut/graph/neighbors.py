@@ -1,0 +1,185 @@
+"""The nearest-neighbour graph of a table of points."""
+
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from tightcut.arrays import Floats, Indices
+from tightcut.checks import check_choice, check_integer
+from tightcut.errors import InputError
+from tightcut.graph.assembly import assemble_edges, check_size
+from tightcut.graph.core import Graph
+from tightcut.graph.exact_search import Nearest, ProductSearch, Search, SparseSearch, TreeSearch
+from tightcut.graph.names import Names, NumberedNames, make_names
+from tightcut.graph.points import Copies, as_points, find_copies, on_sphere
+from tightcut.runtime import Progress, Run
+
+_TREE_DIMENSIONS = 8
+_ALWAYS_EXACT = 10_000  # points
+_EXACT_WORK = 5e10  # multiplications: about a second
+_PAIR_OVERHEAD = 32  # multiplications that take as long as screening one pair
+_DENSE_ENOUGH = 0.1
+
+Edges = tuple[Indices, Indices, Floats]
+
+
+def knn_graph(
+    points: Any,
+    n_neighbors: int = 10,
+    *,
+    metric: str = "euclidean",
+    exact: bool | None = None,
+    names: Any = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Graph:
+    """Join each point to its nearest neighbours, with weights that tune themselves to the density.
+
+    A neighbour at distance d gets weight exp(-4 d^2 / r^2), where r is the distance to the last
+    neighbour; an edge keeps the larger of its two weights. Equal points count as one neighbour,
+    and are joined to each other with weight 1.
+
+    Args:
+        points: An array, a sparse matrix or a DataFrame, with a row for each point.
+        n_neighbors: The neighbours of each point, or all the others if there are fewer.
+        metric: ``"euclidean"`` or ``"cosine"``.
+        exact: Whether to find the true neighbours. By default large, dense tables with more than
+            eight columns are searched approximately, aiming at 97% of the true neighbours.
+        names: A distinct name for each point. By default, a DataFrame's index or 0 to n - 1.
+
+    >>> knn_graph([[0.0], [1.0], [3.0], [7.0]], n_neighbors=1)
+    Graph(4 nodes, 3 edges)
+    """
+    if names is None and hasattr(points, "columns") and hasattr(points, "index"):
+        names = points.index if points.index.is_unique else None
+    with Run(n_jobs, progress, random_state=random_state) as run:
+        return NeighborIndex(points, n_neighbors, metric, exact, run).graph(run, names)
+
+
+class NeighborIndex:
+    """Points arranged to give their own graph, and the neighbours of new points."""
+
+    def __init__(
+        self, points: Any, n_neighbors: int, metric: str, exact: bool | None, run: Run
+    ) -> None:
+        self._k = check_integer("n_neighbors", n_neighbors, 1)
+        self._cosine = check_choice("metric", metric, ("euclidean", "cosine")) == "cosine"
+        if exact not in (None, True, False):
+            raise InputError(f"exact must be True, False or None, not {exact!r}")
+        points = as_points(points)
+        n, width = points.shape
+        check_size(n, n * min(self._k, n))
+        self._sparse = sparse.issparse(points) and points.nnz < _DENSE_ENOUGH * n * width
+        points = self._placed(points)
+        # Multiples of one row reach the sphere with different rounding errors.
+        self._copies = find_copies(points.astype(np.float32) if self._cosine else points)
+        self._distinct = points if len(self._copies.firsts) == n else points[self._copies.firsts]
+        self._search = _choose_search(self._distinct, self._k + 1, exact, run)
+
+    def graph(self, run: Run, names: Any = None) -> Graph:
+        """Return the graph of the points."""
+        node_names = _point_names(names, len(self._copies.groups))
+        neighbors, distances = _without_self(self._nearest(self._distinct, self._k + 1, run))
+        edges = _edges_of_copies(neighbors, _self_tuned(distances), self._copies, self._k)
+        parts = assemble_edges(*edges, node_names)
+        return Graph.from_assembled(parts._replace(notes=()))
+
+    def affinities(self, queries: Any, run: Run) -> sparse.csr_array:
+        """Return the weights from new points to the old. One seen before is tied to that alone."""
+        neighbors, distances = self._nearest(self._placed(as_points(queries)), self._k, run)
+        if not np.isfinite(distances).all():
+            raise InputError("a new point is too far from the known ones to measure the distance")
+        weights = np.where(distances[:, :1] == 0, distances == 0, _self_tuned(distances))
+        offsets = np.arange(0, weights.size + 1, weights.shape[1])
+        arrays = weights.ravel(), self._copies.firsts[neighbors].ravel(), offsets
+        return sparse.csr_array(arrays, shape=(len(weights), len(self._copies.groups)))
+
+    def _placed(self, points: Any) -> Any:
+        if sparse.issparse(points) != self._sparse:
+            points = sparse.csr_array(points, dtype=float) if self._sparse else points.toarray()
+        return on_sphere(points) if self._cosine else points
+
+    def _nearest(self, queries: Any, k: int, run: Run) -> Nearest:
+        search, k = self._search, min(k, self._distinct.shape[0])
+        starts = range(0, queries.shape[0], search.block)
+        # The blocks are the parallel work. Taking hold of BLAS costs more than a few of them.
+        many = len(starts) > 4
+        with threadpool_limits(1, "blas") if many else nullcontext():
+            found = run.map(
+                lambda start: search.nearest(queries[start : start + search.block], k),
+                starts,
+                "finding neighbours",
+                threaded=many,
+            )
+        return Nearest(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
+    n, width = points.shape
+    if sparse.issparse(points):
+        return SparseSearch(points)
+    if width <= _TREE_DIMENSIONS:
+        return TreeSearch(points)
+    if exact is None:
+        exact = n <= _ALWAYS_EXACT or n * n * (width + _PAIR_OVERHEAD) <= _EXACT_WORK
+    if exact or 50 * k > n:
+        return ProductSearch(points)
+    from tightcut.graph.approximate_search import ApproximateSearch
+
+    # The axes must not depend on how BLAS shares out its sums.
+    with threadpool_limits(1, "blas"):
+        return ApproximateSearch(points, k, run)
+
+
+def _point_names(names: Any, count: int) -> Names:
+    if names is None:
+        return NumberedNames(count)
+    names = list(names)
+    if len(names) != count or len(set(names)) != count:
+        raise InputError(f"{count} points need {count} distinct names, not {len(set(names))}")
+    return make_names(names)
+
+
+def _without_self(found: Nearest) -> Nearest:
+    n, k = found.indices.shape
+    dropped = found.indices == np.arange(n)[:, None]
+    dropped[:, -1] |= ~dropped.any(axis=1)
+    return Nearest(*(array[~dropped].reshape(n, k - 1) for array in found))
+
+
+def _self_tuned(squared_distances: Floats) -> Floats:
+    last = squared_distances[:, -1:]
+    return np.exp(-4 * squared_distances / np.where(last > 0, last, 1.0))
+
+
+def _edges_of_copies(neighbors: Indices, weights: Floats, copies: Copies, k: int) -> Edges:
+    """Give every copy of a point that point's edges, and edges to up to ``k`` other copies.
+
+    If copies were each other's only neighbours, they would come loose from their cluster.
+    """
+    groups = copies.groups
+    rows = np.repeat(np.arange(len(groups)), neighbors.shape[1])
+    if len(groups) == len(neighbors):
+        return rows, neighbors.ravel(), weights.ravel()
+    sizes = np.bincount(groups)
+    members = np.argsort(groups, kind="stable")
+    starts = np.cumsum(sizes) - sizes
+    ranks = np.argsort(members) - starts[groups]
+
+    def member(group: Indices, rank: Indices) -> Indices:
+        return members[starts[group] + rank % sizes[group]]
+
+    others = sizes[groups] - 1
+    twins, steps = np.nonzero(np.arange(min(k, others.max())) < others[:, None])
+    # Starting each copy's partners at a random place leaves a large group no cheap cut.
+    steps += np.random.default_rng(0).integers(len(groups), size=len(groups))[twins]
+    partners = member(groups[twins], ranks[twins] + 1 + steps % others[twins])
+    return (
+        np.append(rows, twins),
+        np.append(member(neighbors[groups], ranks[:, None]), partners),
+        np.append(weights[groups], np.ones(len(twins))),
+    )

@@ -1,0 +1,115 @@
+"""Tables of points: checking them, putting them on the sphere, and finding their repeated rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tightcut.arrays import Floats, Indices
+from tightcut.errors import InputError
+from tightcut.jit import kernel, subroutine
+
+# Widening these would multiply the memory that pixels and embeddings take.
+_KEPT_TYPES = (np.uint8, np.float32, np.float64)
+
+
+class Copies(NamedTuple):
+    """Groups of equal rows, numbered by their first row."""
+
+    firsts: Indices
+    groups: Indices
+
+
+def as_points(points: Any) -> Any:
+    """Return a table of finite numbers as a contiguous array, or as a CSR array if sparse."""
+    try:
+        table = points if sparse.issparse(points) else np.asarray(points)
+        if table.dtype.kind in "cmM":
+            raise TypeError(f"their type is {table.dtype}")
+        if not sparse.issparse(table):
+            table = np.require(table, table.dtype if table.dtype in _KEPT_TYPES else float, "CW")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"points must be a table of real numbers: {error}") from None
+    if table.ndim != 2 or 0 in table.shape:
+        raise InputError(f"points need a row each and at least one column, not shape {table.shape}")
+    if sparse.issparse(table):
+        table = sparse.csr_array(table, dtype=np.float64, copy=True)
+        table.sum_duplicates()
+        table.eliminate_zeros()
+    if not np.isfinite(largest_magnitude(table)):
+        rows, columns, values = sparse.find(table)
+        bad = np.argmin(np.isfinite(values))
+        raise InputError(
+            f"point {rows[bad]} has {values[bad]} in column {columns[bad]} (both from 0); "
+            "fill in or drop missing and infinite values"
+        )
+    return table
+
+
+def largest_magnitude(points: Any) -> float:
+    """Return the largest absolute coordinate, without a temporary table."""
+    return max(float(points.max()), -float(points.min()))
+
+
+def squared_norms(points: Any) -> Floats:
+    """Return the squared length of each row."""
+    if sparse.issparse(points):
+        return points.multiply(points).sum(axis=1)
+    return np.einsum("ij,ij->i", points, points, dtype=np.float64)
+
+
+def on_sphere(points: Any) -> Any:
+    """Scale rows to length 1, where distance grows with the angle.
+
+    A row of zeros has no direction. It gets an axis of its own, at right angles to all others.
+    """
+    points = points / (largest_magnitude(points) or 1.0)
+    lengths = np.sqrt(squared_norms(points))[:, None]
+    zero = lengths == 0
+    if sparse.issparse(points):
+        scaled = points.multiply(1 / (lengths + zero))
+        return as_points(sparse.hstack([scaled, sparse.csr_array(zero)]))
+    points /= lengths + zero
+    return np.hstack([points, zero])
+
+
+def find_copies(points: Any) -> Copies:
+    """Group equal rows by a 64-bit fingerprint, in time linear in the table."""
+    if sparse.issparse(points):
+        offsets, columns = points.indptr.astype(np.int64), points.indices.astype(np.int64)
+        prints = _sparse_fingerprints(offsets, columns, points.data.astype(np.float64))
+    else:
+        prints = _dense_fingerprints(points)
+    _, firsts, groups = np.unique(prints, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return Copies(firsts[order], np.argsort(order)[groups])
+
+
+@subroutine
+def _fingerprint(column: int, value: Any) -> np.uint64:
+    # Adding 0.0 turns -0.0 into 0.0.
+    z = np.float64(value + 0.0).view(np.uint64) + np.uint64(column) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(29))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(32))
+
+
+@kernel
+def _dense_fingerprints(points: NDArray[Any]) -> NDArray[np.uint64]:
+    prints = np.empty(len(points), np.uint64)
+    for row in range(len(points)):
+        total = np.uint64(0)
+        for column in range(points.shape[1]):
+            total += _fingerprint(column, points[row, column])
+        prints[row] = total
+    return prints
+
+
+@kernel
+def _sparse_fingerprints(offsets: Indices, columns: Indices, values: Floats) -> NDArray[np.uint64]:
+    prints = np.zeros(len(offsets) - 1, np.uint64)
+    for row in range(len(prints)):
+        for e in range(offsets[row], offsets[row + 1]):
+            prints[row] += _fingerprint(columns[e], values[e])
+    return prints

@@ -1,0 +1,151 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+import tightcut as tc
+from tightcut.graph.neighbors import NeighborIndex
+from tightcut.runtime import Run
+
+
+def plain_graph(points, k, metric="sqeuclidean"):
+    distances = cdist(points, points, metric)
+    np.fill_diagonal(distances, np.inf)
+    radius = np.sort(distances, axis=1)[:, [k - 1]]
+    weights = np.where(distances <= radius, np.exp(-4 * distances / radius), 0)
+    return np.maximum(weights, weights.T)
+
+
+def dense(graph):
+    return graph.to_scipy().toarray()
+
+
+def normal(*shape):
+    return np.random.default_rng(0).standard_normal(shape)
+
+
+def curved_sheet(n, width):
+    """Points that fill 4 dimensions, bent through ``width``."""
+    return np.sin(normal(n, 4) @ np.random.default_rng(1).standard_normal((4, width)) / 2)
+
+
+@pytest.mark.parametrize("shape", [(200, 2), (200, 9), (1100, 31), (40, 500)])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_small_input_is_exact(shape, metric):
+    points = normal(*shape)
+    expected = plain_graph(points, 7, metric.replace("euclidean", "sqeuclidean"))
+    np.testing.assert_allclose(dense(tc.knn_graph(points, 7, metric=metric)), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [3, 20])
+@pytest.mark.parametrize("scale", [1e-200, 1000, 1e200])
+def test_scale_changes_nothing(width, scale):
+    points = normal(100, width)
+    np.testing.assert_allclose(dense(tc.knn_graph(points * scale)), plain_graph(points, 10))
+
+
+def test_clusters_too_far_apart_for_single_precision_stay_exact():
+    points = normal(300, 20) + 1e8 * (np.arange(300) % 3)[:, None]
+    np.testing.assert_allclose(dense(tc.knn_graph(points)), plain_graph(points, 10))
+
+
+def test_pixels_do_not_wrap_around():
+    pixels = np.random.default_rng(0).integers(256, size=(80, 400), dtype=np.uint8)
+    np.testing.assert_allclose(dense(tc.knn_graph(pixels, 3)), plain_graph(pixels, 3))
+
+
+@pytest.mark.parametrize("density", [0.08, 0.5])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_sparse_equals_dense(density, metric):
+    points = normal(150, 300) * (np.random.default_rng(1).random((150, 300)) < density)
+    points[1] = points[0]
+    graph = tc.knn_graph(sparse.coo_matrix(points), 5, metric=metric)
+    np.testing.assert_allclose(dense(graph), dense(tc.knn_graph(points, 5, metric=metric)))
+
+
+def test_a_row_of_zeros_is_no_hub_under_cosine():
+    points = np.abs(normal(60, 30)) ** 3
+    points[0] = 0
+    assert np.count_nonzero(dense(tc.knn_graph(points, 5, metric="cosine"))[0]) == 5
+
+
+@pytest.mark.parametrize("width", [2, 20])
+def test_copies_stay_with_their_cluster(width):
+    points = np.vstack([normal(50, width), normal(50, width) + 100])
+    points = np.vstack([points, np.tile(points[0], (29, 1))])
+    graph = tc.knn_graph(points, 10)
+    assert graph.components()[1].tolist() == [0] * 50 + [1] * 50 + [0] * 29
+    assert not graph.loops.any()
+    assert (dense(graph)[100:, 1:50] > 0).sum(axis=1).min() >= 10
+
+
+def test_multiples_are_copies_under_cosine():
+    points = normal(40, 5)
+    points = np.vstack([points, points[0] * np.arange(3, 33)[:, None]])
+    assert tc.knn_graph(points, 5, metric="cosine").components()[0] == 1
+
+
+def test_tiny_tables():
+    assert tc.knn_graph([[1.0]]).n_edges == 0
+    assert tc.knn_graph(normal(4, 12), 10).n_edges == 6
+    assert tc.knn_graph(np.zeros((30, 2)), 10).components()[0] == 1
+
+
+def test_names_come_from_a_frame_or_an_argument():
+    frame = pd.DataFrame(normal(3, 2), index=["a", "b", "c"])
+    assert tc.knn_graph(frame).names.tolist() == ["a", "b", "c"]
+    assert tc.knn_graph(frame, names=[7, 5, 6]).names.tolist() == [7, 5, 6]
+
+
+@pytest.mark.parametrize("width", [20, 130])
+def test_approximate_search_is_nearly_exact_and_ignores_threads(width):
+    points = curved_sheet(2500, width)
+    truth = tc.knn_graph(points, exact=True).to_scipy()
+    one, many = (tc.knn_graph(points, exact=False, n_jobs=jobs).to_scipy() for jobs in (1, 3))
+    assert one.multiply(truth).nnz > 0.97 * truth.nnz
+    assert (one != many).nnz == 0
+
+
+def test_threads_share_the_blocks_without_changing_the_graph():
+    one, many = (tc.knn_graph(normal(3000, 10), n_jobs=jobs).to_scipy() for jobs in (1, 3))
+    assert (one != many).nnz == 0
+
+
+def test_axes_are_not_dropped_when_far_clusters_hold_the_variance():
+    points = normal(1200, 70) + 1000 * (np.arange(1200) % 2)[:, None]
+    truth = tc.knn_graph(points, exact=True).to_scipy()
+    assert tc.knn_graph(points, exact=False).to_scipy().multiply(truth).nnz > 0.93 * truth.nnz
+
+
+@pytest.mark.parametrize(("width", "exact"), [(3, None), (20, None), (70, False)])
+def test_new_points_find_their_neighbours_after_pickling(width, exact):
+    points = curved_sheet(1020, width)
+    old, new = points[:1000], np.vstack([points[1000:], points[[5]]])
+    index = pickle.loads(pickle.dumps(NeighborIndex(old, 4, "euclidean", exact, Run())))
+    weights = index.affinities(new, Run()).toarray()
+    assert weights.argmax(axis=1).tolist() == cdist(new, old).argmin(axis=1).tolist()
+    assert (weights > 0).sum(axis=1).tolist() == [4] * 20 + [1]
+
+
+@pytest.mark.parametrize(
+    ("points", "options", "message"),
+    [
+        ([[0, 1], [2, np.nan]], {}, "point 1 has nan in column 1"),
+        (sparse.csr_array([[0, np.inf], [1, 0]]), {}, "point 0 has inf"),
+        ([1, 2, 3], {}, "a row each"),
+        (np.empty((0, 3)), {}, "a row each"),
+        ([["a", "b"]], {}, "real numbers"),
+        ([[1j]], {}, "real numbers"),
+        ([[0], [1]], {"n_neighbors": 0}, "n_neighbors"),
+        ([[0], [1]], {"metric": "taxi"}, "metric"),
+        ([[0], [1]], {"exact": "yes"}, "exact"),
+        ([[0], [1]], {"names": ["a", "a"]}, "distinct names"),
+        (np.zeros((100_000, 1)), {"n_neighbors": 90_000}, "past the limit"),
+    ],
+)
+def test_bad_input_is_refused(points, options, message):
+    with pytest.raises(tc.InputError, match=message):
+        tc.knn_graph(points, **options)
