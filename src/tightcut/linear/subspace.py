@@ -65,13 +65,14 @@ class Subspace:
 
     def shrink(self, kept: list[Floats]) -> Floats:
         """Keep only the span of these coordinates; return the matrix that converts old ones."""
-        rotation = np.linalg.qr(np.array([self.padded(row) for row in kept]).T)[0].T
+        orthonormal, triangle = np.linalg.qr(np.array([self._padded(row) for row in kept]).T)
+        rotation = (orthonormal * np.copysign(1, np.diag(triangle))).T
         vectors, products = self.vector(rotation), self.product(rotation)
         laplacian = rotation @ self.laplacian @ rotation.T
         self.size = len(rotation)
         self.basis[:], self._products[: self.size], self.laplacian[:] = vectors, products, laplacian
         return rotation
 
-    def padded(self, coordinates: Floats) -> Floats:
+    def _padded(self, coordinates: Floats) -> Floats:
         """Return coordinates from before the last extensions in the present basis."""
         return np.append(coordinates, np.zeros(self.size - len(coordinates)))

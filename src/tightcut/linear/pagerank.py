@@ -1,0 +1,25 @@
+"""PageRank on the whole graph, as the linear system (alpha D + L) z = alpha v with x = Dz."""
+
+import numpy as np
+
+from tightcut.arrays import Floats
+from tightcut.graph.core import Graph
+from tightcut.linear.solves import LaplacianSolver
+from tightcut.runtime import Run
+
+
+def solve_pagerank(
+    graph: Graph, teleport: Floats, beta: float, tolerance: float, run: Run
+) -> tuple[Floats, float]:
+    """Return x with (I - beta A D^-1) x = (1 - beta) v, and a bound on its summed errors.
+
+    A walk stays on an isolated node, as if it had a self-loop.
+    """
+    alpha = (1 - beta) / beta
+    degrees = np.where(graph.volumes > 0, graph.volumes, graph.volume or 1.0)
+    solver = LaplacianSolver(graph.adjacency, alpha * degrees)
+    load = alpha * teleport
+    # The iteration's own residual drifts from the true one, so it aims lower.
+    z = np.maximum(solver.solve(load, tolerance / 2, run), 0)
+    # The columns of D (alpha D + L)^-1 are positive and sum to 1 / alpha.
+    return degrees * z, float(np.abs(load - solver.product(z)).sum() / alpha)

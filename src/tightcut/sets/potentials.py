@@ -1,0 +1,52 @@
+"""A solution of the cut graph: a potential on each node, between the sink's and the source's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.arrays import Floats, Indices
+from tightcut.graph.core import Graph
+from tightcut.sets.result import Result, list_names
+from tightcut.sets.sweep import descending
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Potentials(Result):
+    """The minimiser of one of the cut graph's three objectives.
+
+    Attributes:
+        objective: ``"one_norm"``, ``"two_norm"`` or ``"l1_regularized"``.
+        value: The least value of that objective.
+        vector: The potentials in node order, without the source's 1 and the sink's 0.
+        converged: Whether the solver met its stopping test.
+    """
+
+    graph: Graph
+    objective: str
+    value: float
+    vector: Floats
+    converged: bool = True
+
+    reported = ("objective", "value", "nodes", "indices", "vector", "converged")
+
+    @property
+    def indices(self) -> Indices:
+        """The positions with a positive potential: for the 1-norm, the source's side."""
+        return np.flatnonzero(self.vector)
+
+    @property
+    def nodes(self) -> NDArray[Any]:
+        """The names of the nodes with a positive potential."""
+        return self.graph.node_names.take(self.indices)
+
+    def __repr__(self) -> str:
+        return f"Potentials({self.objective}={self.value:.6g}, {len(self.indices):,} positive)"
+
+    def columns(self) -> dict[str, Any]:
+        return {"node": self.graph.names, "value": self.vector}
+
+    def describe(self) -> str:
+        highest = self.nodes[descending(self.vector[self.indices])[:10]]
+        return f"{self!r}\nhighest first: {list_names(highest, len(self.indices))}"

@@ -1,0 +1,66 @@
+"""The lightest cut between two sets of nodes."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.errors import InputError
+from tightcut.flow.mincut import minimum_cut, region_network, smallest_source_side
+from tightcut.graph.core import Graph, as_graph
+from tightcut.graph.selection import select_nodes
+from tightcut.runtime import Progress, Run
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.result import list_names
+
+
+def min_cut(
+    graph: Any, sources: Any, sinks: Any, *, n_jobs: int | None = -1, progress: Progress = False
+) -> Cut:
+    """Return the smallest set of least cut weight that holds the sources and no sink.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        sources: A name or several names.
+        sinks: A name or several names.
+
+    Returns:
+        The sources' side. Its ``value`` is its ``weight``, which equals the maximum flow.
+
+    >>> path = Graph.from_edges(["a", "b", "c"], ["b", "c", "d"], [3, 1, 2])
+    >>> cut = min_cut(path, "a", "d")
+    >>> cut.nodes.tolist(), cut.value
+    (['a', 'b'], 1.0)
+    """
+    graph = as_graph(graph)
+    sources, sinks = select_nodes(graph, sources), select_nodes(graph, sinks)
+    if len(sources) == 0 or len(sinks) == 0:
+        raise InputError("a minimum cut needs at least one source and one sink")
+    if len(both := np.intersect1d(sources, sinks)):
+        names = list_names(graph.node_names.take(both[:5]), len(both))
+        raise InputError(f"a node cannot be both a source and a sink: {names}")
+    rewards = np.zeros(graph.n_nodes)
+    rewards[sources], rewards[sinks] = np.inf, -np.inf
+    with Run(n_jobs, progress):
+        side = best_source_side(graph, rewards)
+    return Cut(graph, side, Problem(_Unbalanced(), seeds=sources, excluded=sinks))
+
+
+def best_source_side(graph: Graph, rewards: Floats) -> Indices:
+    """Return the smallest set B that minimises cut(B) - rewards(B)."""
+    network = region_network(graph, np.arange(graph.n_nodes))
+    network.excess[:] += rewards
+    minimum_cut(network)
+    return np.flatnonzero(smallest_source_side(network))
+
+
+class _Unbalanced:
+    """The balance that is always 1, so that a cut's value is its weight."""
+
+    name = "cut"
+
+    def value(self, graph: Graph, indices: Indices) -> float:
+        return 1.0
+
+    def chain(self, graph: Graph, order: Indices) -> Floats:
+        return np.ones(len(order))

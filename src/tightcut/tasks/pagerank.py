@@ -1,0 +1,64 @@
+"""PageRank, personalised or global, to a stated error."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats
+from tightcut.checks import check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph
+from tightcut.graph.selection import select_seeds
+from tightcut.linear.pagerank import solve_pagerank
+from tightcut.runtime import Progress, Run
+from tightcut.sets.scores import Scores
+
+
+def pagerank(
+    graph: Any,
+    seeds: Any = None,
+    *,
+    beta: float = 0.85,
+    tolerance: float = 1e-10,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Scores:
+    """Solve (I - beta A D^-1) x = (1 - beta) v. An isolated node keeps its share of v.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        seeds: A name, several names (weighted by degree), or a mapping from names to weights.
+            None gives every node the same weight.
+        beta: The probability that the walk goes on, below 1.
+        tolerance: The most that the errors of all values may add up to, on a graph of any size.
+        n_jobs: Accepted as by every task; one solve uses one thread.
+        progress: Whether to show a bar, or a function of the stage and the share done.
+
+    Returns:
+        The values on the seeds' components, in node order. ``error_bound`` is a measured bound
+        on the sum of their errors, and ``converged`` is false if rounding kept it too high.
+
+    >>> path = Graph.from_edges(["a", "b"], ["b", "c"])
+    >>> pagerank(path, "a", beta=0.5).values.round(3).tolist()
+    [0.583, 0.333, 0.083]
+    """
+    graph = as_graph(graph)
+    teleport = teleport_vector(graph, seeds)
+    beta = check_number("beta", beta, 0, 1, "()")
+    tolerance = check_number("tolerance", tolerance, 0, 1, "()")
+    components = graph.components()[1]
+    reached = np.flatnonzero(np.bincount(components, teleport)[components])
+    part = graph if len(reached) == graph.n_nodes else graph.subgraph_at(reached)
+    with Run(n_jobs, progress) as run:
+        values, error = solve_pagerank(part, teleport[reached], beta, tolerance, run)
+    return Scores(graph, reached, values, error, error <= tolerance)
+
+
+def teleport_vector(graph: Graph, seeds: Any) -> Floats:
+    """Return v: each node's share of the seeds' weight, or equal shares for None."""
+    if graph.n_nodes == 0:
+        raise InputError("the graph has no nodes")
+    if seeds is None:
+        return np.full(graph.n_nodes, 1 / graph.n_nodes)
+    indices, weights = select_seeds(graph, seeds)
+    return np.bincount(indices, weights, graph.n_nodes)
