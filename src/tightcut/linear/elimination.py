@@ -16,6 +16,7 @@ from tightcut.jit import kernel, subroutine
 from tightcut.randomness import Stream, stream, uniform
 
 _NONE = 0xFFFFFFFF
+_LEAST_PIVOT = 1e-290  # a smaller one would overflow the solution
 _ENTRIES_A_CALL = 1_000_000
 
 
@@ -139,7 +140,7 @@ def _eliminate(
                 _requeue(queue, v, remainder.degrees[v])
                 key = min(key, np.int64(remainder.degrees[v]))
         columns.order[done] = u
-        columns.inverse_pivots[done] = 1 / pivot if pivot > 0 else 0.0
+        columns.inverse_pivots[done] = 1 / max(pivot, _LEAST_PIVOT) if pivot > 0 else 0.0
         done += 1
         columns.offsets[done] = used
     return done

@@ -5,17 +5,17 @@ Rather than search for gamma with a linear solve for each guess, the whole probl
 exactly in a small subspace, which then grows by the preconditioned residual.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from tightcut.arrays import Floats
 from tightcut.graph.core import Graph
-from tightcut.linear.eigenvectors import deflated, least_pair
+from tightcut.linear.eigenvectors import deflated, exhausted, least_pair
 from tightcut.linear.laplacian import laplacian_product
 from tightcut.linear.solves import (
     DOMINANT_SHARE,
-    MOST_STEPS,
     LinearMap,
     conjugate_gradients,
     preconditioner,
@@ -85,10 +85,10 @@ class LocalSpectralProblem:
         n_pinned = sum(space.extend(vector) for vector in (self.seed, *pinned))
         if start is not None:
             space.extend(start.vector)
-        history = [] if start is None else list(start.history)
+        history: list[float] = []
         fixed = np.vstack([self.excluded, self.seed])
         previous = np.ones(1)
-        for step in range(MOST_STEPS):
+        for step in itertools.count():
             best, gamma = _solve_small(space.laplacian, kappa)
             if step % _STEPS_A_PRECONDITIONER == 0:
                 precondition = self._preconditioner(fixed, -gamma if step else self._shift)
@@ -98,13 +98,14 @@ class LocalSpectralProblem:
             correction = precondition(residual)
             error = float(np.sqrt(abs(residual @ correction) / (abs(history[-1]) + 1e-300)))
             self.run.report("local spectral vector", share_done(error, self.tolerance))
-            if error <= self.tolerance or self.run.expired:
+            if error <= self.tolerance or exhausted(history) or self.run.expired:
                 break
             if space.size == space.capacity:
                 best = space.shrink([*np.eye(n_pinned), best, previous]) @ best
             previous = best
             if not space.extend(correction):
                 break
+        history = history if start is None else start.history + history
         return Solution(np.copysign(1, self._overlap(x)) * x, gamma, history, error)
 
     def _preconditioner(self, fixed: Floats, shift: float) -> LinearMap:

@@ -44,7 +44,7 @@ def preconditioner(adjacency: Adjacency, diagonal: Floats) -> LinearMap:
     """Return the cheaper of two approximate inverses of L + diag(``diagonal``)."""
     degrees = row_sums(adjacency)
     if (diagonal >= DOMINANT_SHARE * degrees).all() and diagonal.all():
-        scales = 1 / (degrees + diagonal)
+        scales = 1 / np.maximum(degrees + diagonal, np.finfo(float).tiny)
         return lambda load: scales * load
     return approximate_inverse(adjacency, diagonal)
 

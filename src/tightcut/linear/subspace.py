@@ -47,6 +47,7 @@ class Subspace:
     def extend(self, direction: Floats) -> bool:
         """Add what is new in ``direction``, and return whether anything was."""
         known = self._vectors[: self._first + self.size]
+        direction = direction / (max(direction.max(), -direction.min()) or 1.0)
         weighted = self.masses * direction
         first_length = length = weighted @ direction
         for _ in range(3):

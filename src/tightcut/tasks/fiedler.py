@@ -12,6 +12,7 @@ from tightcut.linear.eigenvectors import fiedler_pair
 from tightcut.linear.laplacian import without_isolated
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import MeasureBalance, as_balance
+from tightcut.sets.cut import Cut
 from tightcut.sets.eigenpair import Eigenpair
 from tightcut.tasks.sweep import sweep
 
@@ -64,6 +65,9 @@ def fiedler(
     vector = np.zeros(graph.n_nodes)
     vector[linked] = pair.vector
     cut = sweep(graph, vector, balance)
+    if count > 1:  # many level sets cut nothing, and the one at 0 is the most even
+        even = Cut.smaller_side(graph, vector > 0, cut.problem)
+        cut = even if even.value <= cut.value else cut
     if vector[cut.indices].mean() < vector.mean():
         vector = -vector
     return replace(pair, vector=vector, graph=graph, cut=cut)
