@@ -104,12 +104,16 @@ OBJECTIVES = {
 def as_balance(objective: Any, min_fraction: float = 0.0) -> Balance:
     """Return the balance for the ``objective`` and ``min_fraction`` arguments of a task."""
     min_fraction = check_number("min_fraction", min_fraction, 0, 0.5)
-    if not isinstance(objective, MeasureBalance) and isinstance(objective, Balance):
+    if isinstance(objective, str):
+        objective = OBJECTIVES[check_choice("objective", objective, OBJECTIVES)]
+    if not isinstance(objective, MeasureBalance):
+        # Imported here, since that module builds on this one.
+        from tightcut.sets.own_balances import own_balance
+
+        balance = own_balance(objective)
         if min_fraction:
             raise InputError("min_fraction needs a built-in objective, whose measure it shares out")
-        return objective
-    if not isinstance(objective, MeasureBalance):
-        objective = OBJECTIVES[check_choice("objective", objective, OBJECTIVES)]
+        return balance
     if min_fraction > objective.min_fraction:
         return replace(MeasureBalance(**vars(objective)), min_fraction=min_fraction)
     return objective

@@ -31,12 +31,18 @@ def descending(scores: Floats) -> Indices:
 
 def sweep_order(graph: Graph, order: Indices, balance: Balance) -> SweepCurve:
     """Evaluate cut / balance on each prefix of ``order``, touching only the nodes in it."""
-    slots = graph.scratch.borrow()
-    weights = prefix_cuts(graph.adjacency, order, slots)
-    graph.scratch.give_back(slots)
+    weights = cuts_along(graph, order)
     balances = balance.chain(graph, order)
     values = np.divide(weights, balances, out=np.full(len(order), np.inf), where=balances > 0)
     return SweepCurve(order, weights, values)
+
+
+def cuts_along(graph: Graph, order: Indices) -> Floats:
+    """Return the cut weight of each non-empty prefix of ``order``."""
+    slots = graph.scratch.borrow()
+    weights = prefix_cuts(graph.adjacency, order, slots)
+    graph.scratch.give_back(slots)
+    return weights
 
 
 @kernel

@@ -11,6 +11,7 @@ from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.sets.balances import as_balance
 from tightcut.sets.cut import Cut, Problem
 from tightcut.sets.scores import Scores
+from tightcut.sets.set_algebra import mask_of
 from tightcut.sets.sweep import descending, sweep_order
 
 
@@ -23,8 +24,9 @@ def sweep(
         graph: Anything that ``Graph`` accepts.
         scores: A number for each node, a mapping from some names to numbers, a result with a
             ``vector``, or ``Scores``, which are divided by degree first.
-        objective: ``"conductance"``, ``"cheeger"``, ``"normalized_cut"``, ``"ratio_cut"`` or a
-            balance.
+        objective: ``"conductance"``, ``"cheeger"``, ``"normalized_cut"``, ``"ratio_cut"``, a
+            ``HardBalance``, a symmetric function of a boolean mask, or a convex functional. The
+            last two are called once for each level set.
         min_fraction: The least share of the objective's measure that each side must hold.
 
     Returns:
@@ -38,7 +40,7 @@ def sweep(
     graph = as_graph(graph)
     problem = Problem(as_balance(objective, min_fraction))
     require_cuttable(graph)
-    indices, values = _read_scores(graph, scores)
+    indices, values = read_scores(graph, scores)
     order = descending(values) if indices is None else indices[descending(values)]
     curve = sweep_order(graph, order, problem.balance)
     best = curve.best_prefix()
@@ -46,12 +48,11 @@ def sweep(
         raise InputError("no level set of the scores is a cut with the balance asked for")
     if indices is not None:
         return Cut(graph, best, problem, curve=curve)
-    mask = np.zeros(graph.n_nodes, bool)
-    mask[best] = True
-    return Cut.smaller_side(graph, mask, problem, curve=curve)
+    return Cut.smaller_side(graph, mask_of(best, graph.n_nodes), problem, curve=curve)
 
 
-def _read_scores(graph: Graph, scores: Any) -> tuple[Indices | None, Floats]:
+def read_scores(graph: Graph, scores: Any) -> tuple[Indices | None, Floats]:
+    """Return the positions that have a score, or None if all do, and the scores."""
     indices = None
     if isinstance(scores, Scores):
         indices = (

@@ -1,0 +1,124 @@
+"""The inverse power step for total variation over a balance: the graph 1-Laplacian."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.flow.mincut import minimum_cut, region_network
+from tightcut.flow.total_variation import Edges, TotalVariationProx
+from tightcut.graph.core import Graph
+from tightcut.nonlinear.levels import Levels
+from tightcut.sets.balances import CONSTANT, Balance, MeasureBalance
+from tightcut.sets.own_balances import FunctionalBalance, SetBalance
+from tightcut.sets.set_algebra import mask_of
+from tightcut.sets.sweep import cuts_along
+
+_ITERATIONS = (10, 10, 20, 40, 80)  # of the prox, between looks at the ratio
+_STRENGTHS = (2.0, 4.0, 8.0)
+
+
+class _Point(NamedTuple):
+    """A vector with the cut and the balance of each of its level sets."""
+
+    vector: Floats
+    levels: Levels
+    cuts: Floats
+    balances: Floats
+
+
+class CutStep:
+    """Lowers TV(f) / S(f), where S is the Lovász extension of the balance.
+
+    Attributes:
+        convex: Whether S is known to be convex, so that an exact step cannot miss a descent.
+        best_value: The least cut / balance of any level set that was met.
+        best_set: The positions of that set.
+    """
+
+    def __init__(self, graph: Graph, edges: Edges, balance: Balance) -> None:
+        self.graph, self.balance, self.prox = graph, balance, TotalVariationProx(edges)
+        self.best_value, self.best_set = math.inf, np.empty(0, np.int64)
+        self._shares, self.convex = edges.masses, isinstance(balance, FunctionalBalance)
+        if isinstance(balance, MeasureBalance):
+            self.convex = balance.shape != CONSTANT and balance.least(graph) == 0
+            self._shares = edges.masses if balance.by_volume else np.ones(graph.n_nodes)
+        self._last: _Point | None = None
+
+    def admit(self, vector: Floats) -> Floats:
+        """Drop the level sets that are no cuts, which lowers TV and leaves S as it is."""
+        levels = Levels.of(vector)
+        cuts = cuts_along(self.graph, levels.order)
+        if isinstance(self.balance, SetBalance) and self.balance.on(self.graph).black_box:
+            levels = levels.coarsened(cuts)
+            balances = self.balance.chain_at(self.graph, levels.order, np.flatnonzero(levels.gaps))
+        else:
+            balances = self.balance.chain(self.graph, levels.order)
+        levels.gaps[balances <= 0] = 0
+        self._last = _Point(levels.vector(), levels, cuts, balances)
+        self._keep_best(levels.order, cuts, balances)
+        return self._last.vector
+
+    def ratio(self, vector: Floats) -> float:
+        _, levels, cuts, balances = self._point(vector)
+        denominator = float(levels.gaps @ balances)
+        return float(levels.gaps @ cuts) / denominator if denominator > 0 else math.inf
+
+    def linearize(self, vector: Floats, ratio: float) -> Floats:
+        _, levels, cuts, balances = self._point(vector)
+        if isinstance(self.balance, FunctionalBalance):
+            slopes = np.asarray(self.balance.given.subgradient(vector), float)
+            return slopes * (levels.gaps @ cuts / (slopes @ vector))
+        return ratio * levels.slopes(balances, self._shares)
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        if ratio == 0:
+            return
+        self.prox.restart()
+        for iterations in _ITERATIONS:
+            yield self.admit(self.prox.improve(pull, iterations))
+        # Under a bound, a stronger pull is the exact penalty for leaving it with a larger weight.
+        for strength in () if self.convex else _STRENGTHS:
+            self.prox.restart()
+            for iterations in _ITERATIONS[:3]:
+                yield self.admit(self.prox.improve(strength * pull, iterations))
+
+    def best_indicator(self) -> Floats:
+        """Threshold optimally: return the best level set so far as a vector."""
+        return mask_of(self.best_set, self.graph.n_nodes).astype(float)
+
+    def _point(self, vector: Floats) -> _Point:
+        if self._last is None or self._last.vector is not vector:
+            self.admit(vector)
+        assert self._last is not None
+        return self._last
+
+    def _keep_best(self, order: Indices, cuts: Floats, balances: Floats) -> None:
+        values = np.divide(cuts, balances, out=np.full(len(cuts), np.inf), where=balances > 0)
+        best = int(values.argmin())
+        if values[best] < self.best_value:
+            self.best_value, self.best_set = float(values[best]), order[: best + 1]
+
+
+class ExactCutStep(CutStep):
+    """The same step from a set to a set: the zero level of the prox is one minimum cut.
+
+    Attributes:
+        residual: The share of the last pull that the edges could not carry. At 0 the flow is
+            the subgradient of total variation that proves the set an eigenvector.
+    """
+
+    residual = math.nan
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        self.residual = 0.0
+        if ratio == 0:
+            return
+        network = region_network(self.graph, np.arange(self.graph.n_nodes))
+        network.excess[:] += pull
+        side = minimum_cut(network)
+        self.residual = float(network.excess.clip(0).sum() / pull.clip(0).sum())
+        self.admit(side.astype(float))
+        yield self.admit(self.best_indicator())

@@ -1,0 +1,108 @@
+"""Hein and Setzer's two kinds of balance, as users give them: a set function or a functional."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Mask
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph
+from tightcut.sets.balances import CONDUCTANCE, OBJECTIVES, Balance
+from tightcut.sets.set_algebra import FromCallable, SetFunction, as_set_function, mask_of
+
+_PROBES = 8
+_TOLERANCE = 1e-7
+
+
+def own_balance(objective: Any) -> Balance:
+    """Return the balance for an objective that is not built in."""
+    if isinstance(objective, Balance) and not isinstance(objective, SetFunction):
+        return objective
+    if hasattr(objective, "value") and hasattr(objective, "subgradient"):
+        return FunctionalBalance(objective)
+    if callable(objective) and not isinstance(objective, type):
+        return SetBalance(objective)
+    raise InputError(
+        f"objective must be one of {', '.join(map(repr, OBJECTIVES))}, a symmetric set function "
+        f"or a convex functional, not {objective!r}"
+    )
+
+
+class SetBalance:
+    """A symmetric, non-negative set function. It is checked when it first meets a graph."""
+
+    name = "cut_over_balance"
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+        self._function: SetFunction | None = None
+
+    def on(self, graph: Graph) -> SetFunction:
+        """Return the balance as a set function on the nodes of ``graph``."""
+        if self._function is None or self._function.n != graph.n_nodes:
+            self._function = self._checked(graph.n_nodes)
+        return self._function
+
+    def value(self, graph: Graph, indices: Indices) -> float:
+        if CONDUCTANCE.value(graph, indices) == 0:
+            return 0.0
+        return float(_non_negative(self.on(graph).value(mask_of(indices, graph.n_nodes))))
+
+    def chain(self, graph: Graph, order: Indices) -> Floats:
+        return self.chain_at(graph, order, np.arange(len(order)))
+
+    def chain_at(self, graph: Graph, order: Indices, ends: Indices) -> Floats:
+        """Return the chain with 0 for all but these prefixes. No trivial set is asked about."""
+        ends = ends[CONDUCTANCE.chain(graph, order)[ends] > 0]
+        values = np.zeros(len(order))
+        values[ends] = _non_negative(self.on(graph).chain_at(order, ends))
+        return values
+
+    def _checked(self, n: int) -> SetFunction:
+        function = as_set_function(self.given, n)
+        rng = np.random.default_rng(0)
+        for size in np.linspace(1, n - 1, _PROBES).astype(int):
+            mask = mask_of(rng.permutation(n)[:size], n)
+            here, there = function.value(mask), function.value(~mask)
+            if not math.isclose(here, there, rel_tol=_TOLERANCE):
+                raise InputError(
+                    f"a balance must be symmetric, but a set of {size} nodes has {here:.6g} and "
+                    f"its complement {there:.6g}; the set is passed as a boolean mask"
+                )
+        return function
+
+
+class FunctionalBalance(SetBalance):
+    """A convex, even, one-homogeneous S that ignores constants; a set's balance is S(1_T)."""
+
+    def _of_set(self, mask: Mask) -> float:
+        return float(self.given.value(mask.astype(float)))
+
+    def _checked(self, n: int) -> SetFunction:
+        if getattr(self.given, "n", None) not in (None, n):
+            raise InputError(f"the balance takes {self.given.n} entries, for {n} nodes")
+        value = self.given.value
+        for x, y in np.random.default_rng(0).normal(size=(_PROBES, 2, n)):
+            at_x = value(x)
+            if not (math.isfinite(at_x) and at_x > 0):
+                raise InputError(f"a balance must be positive and finite, not {at_x!r}")
+            slope = np.asarray(self.given.subgradient(x), float)
+            if slope.shape != (n,):
+                raise InputError(f"the balance's subgradient has shape {slope.shape}, not {(n,)}")
+            errors = {
+                "be one-homogeneous: S(2f) = 2 S(f)": abs(value(2 * x) - 2 * at_x),
+                "be even: S(-f) = S(f)": abs(value(-x) - at_x),
+                "ignore constants: S(f + 1) = S(f)": abs(value(x + 1) - at_x),
+                "be convex, with a true subgradient": at_x + slope @ (y - x) - value(y),
+            }
+            for demand, error in errors.items():
+                if not error <= _TOLERANCE * at_x:
+                    raise InputError(f"a functional that serves as a balance must {demand}")
+        return FromCallable(self._of_set, n)
+
+
+def _non_negative(values: Any) -> Any:
+    if np.any(values < -_TOLERANCE * np.max(np.abs(values), initial=0)):
+        raise InputError(f"a balance must not be negative, but gave {np.min(values):.6g}")
+    return np.maximum(values, 0.0)

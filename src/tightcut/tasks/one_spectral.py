@@ -1,0 +1,125 @@
+"""The second eigenvector of the graph 1-Laplacian, whose eigenvalue is a cut's exact value."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Mask
+from tightcut.checks import check_effort, check_integer
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.graph.selection import select_nodes
+from tightcut.nonlinear.cut_search import CutSearch
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import Balance, MeasureBalance, as_balance
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.eigenpair import Eigenpair
+from tightcut.sets.scores import Scores
+from tightcut.sets.set_algebra import mask_of
+from tightcut.tasks.fiedler import fiedler
+from tightcut.tasks.sweep import read_scores
+
+# Random starts at each effort: on a small graph, and at the least.
+_RANDOM_STARTS = {"fast": (0, 0), "default": (10, 2), "best": (60, 12)}
+_SMALL_EDGES = 200_000
+_MOST_STARTS = 1000
+
+
+def one_spectral(
+    graph: Any,
+    init: Any = None,
+    *,
+    objective: Any = "cheeger",
+    min_fraction: float = 0.0,
+    n_starts: int | None = None,
+    effort: str = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Eigenpair:
+    """Minimise total variation over a balance by the nonlinear inverse power method.
+
+    The least value of that ratio is exactly the best cut's. The method ends at an eigenvector,
+    which need not be the best one, so it is run from several starts.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        init: The first start, in place of the Fiedler vector: some nodes, or a number for each
+            node. The result is never worse than that set, or than the vector's best level set.
+        objective: ``"cheeger"``, ``"ratio_cut"``, their volume forms ``"conductance"`` and
+            ``"normalized_cut"``, a ``HardBalance``, a symmetric function of a boolean mask, or a
+            convex functional.
+        min_fraction: The least share of the objective's measure that each side must hold.
+        n_starts: The number of starts; all but the first are random. By default there is one if
+            ``init`` is given, else 1, 11 or 61 by ``effort``, and fewer above 200,000 edges.
+
+    Returns:
+        An ``Eigenpair`` whose ``vector`` is the indicator of its ``cut``, with the ``history``
+        of the best start. The ``residual`` is the share of the balance's subgradient that no
+        flow can match: 0 at an eigenvector, and more where a bound holds the cut back.
+
+    >>> triangles = Graph.from_edges([0, 1, 2, 2, 3, 4, 5], [1, 2, 0, 3, 4, 5, 3])
+    >>> pair = one_spectral(triangles)
+    >>> round(pair.value, 4), pair.cut.nodes.tolist()
+    (0.3333, [0, 1, 2])
+    """
+    graph = as_graph(graph)
+    balance = as_balance(objective, min_fraction)
+    require_cuttable(graph)
+    n_random = _count_random_starts(graph, check_effort(effort)) if init is None else 0
+    if n_starts is not None:
+        n_random = check_integer("n_starts", n_starts, 1, _MOST_STARTS) - 1
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        start = spectral_start(graph, balance, run) if init is None else read_start(graph, init)
+        found = CutSearch(graph, balance, run).best_from([start], n_random)
+    cut = Cut.smaller_side(graph, found.mask, Problem(balance))
+    vector = cut.mask.astype(float)
+    return Eigenpair(cut.value, vector, found.history, found.converged, found.residual, graph, cut)
+
+
+def descend_to_cut(
+    graph: Graph, balance: Balance, starts: list[Mask], run: Run, effort: str
+) -> Mask:
+    """Return a cut for any balance, never worse than any of the ``starts``."""
+    vectors = [start.astype(float) for start in starts] + [spectral_start(graph, balance, run)]
+    search = CutSearch(graph, balance, run)
+    return search.best_from(vectors, _count_random_starts(graph, effort)).mask
+
+
+def spectral_start(graph: Graph, balance: Balance, run: Run) -> Floats:
+    """Return the Fiedler vector for the balance's measure."""
+    by_size = isinstance(balance, MeasureBalance) and not balance.by_volume
+    seconds = max(run.seconds_left, 0) if run.timed else None
+    objective = "cheeger" if by_size else "conductance"
+    return fiedler(graph, objective, time_limit=seconds, random_state=run.seed).vector
+
+
+def read_start(graph: Graph, init: Any) -> Floats:
+    """Return ``init`` as a vector. A number for every node is one; all else names a set."""
+    if isinstance(init, Scores | Mapping) or _is_vector(getattr(init, "vector", init), graph):
+        indices, values = read_scores(graph, init)
+        start = values.copy()
+        if indices is not None:
+            start = np.full(graph.n_nodes, values.min() - (np.ptp(values) or 1) / len(values))
+            start[indices] = values
+    else:
+        start = mask_of(select_nodes(graph, init), graph.n_nodes).astype(float)
+    if start.min() == start.max():
+        raise InputError("init separates nothing: it is constant, or holds no node or every node")
+    return start
+
+
+def _is_vector(init: Any, graph: Graph) -> bool:
+    if not (isinstance(init, list | tuple) or getattr(init, "ndim", 0) == 1) or len(init) == 0:
+        return False
+    first = next(iter(init))
+    number = isinstance(first, int | float | np.number) and not isinstance(first, bool)
+    fraction = isinstance(first, float | np.floating) and graph.node_names.find(first) is None
+    return fraction or (number and len(init) == graph.n_nodes)
+
+
+def _count_random_starts(graph: Graph, effort: str) -> int:
+    most, least = _RANDOM_STARTS[effort]
+    return max(least, min(most, most * _SMALL_EDGES // graph.n_edges))
