@@ -1,0 +1,98 @@
+"""What the PCA estimators share: checking tables, projecting rows, and reporting loadings."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from tightcut.arrays import Floats
+from tightcut.checks import check_integer
+from tightcut.errors import InputError
+from tightcut.graph.points import largest_magnitude
+from tightcut.sets.loadings import Loadings
+
+# Squares of these, summed over any table, are still ordinary floating-point numbers.
+_MAGNITUDES = 1e-100, 1e100
+
+
+class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A transformer that centres rows and projects them on ``components_``."""
+
+    n_components: int
+    components_: Floats
+    mean_: Floats
+    explained_variance_: Floats
+    explained_variance_ratio_: Floats
+
+    def transform(self, X: Any) -> Floats:
+        """Return the score of each row on each component."""
+        check_is_fitted(self)
+        table = self._read(X, reset=False)
+        if sparse.issparse(table):
+            return table @ self.components_.T - self.mean_ @ self.components_.T
+        return (table - self.mean_) @ self.components_.T
+
+    def inverse_transform(self, X: Any) -> Floats:
+        """Return the rows in the components' span that have these scores."""
+        check_is_fitted(self)
+        return check_array(X) @ np.linalg.pinv(self.components_.T) + self.mean_
+
+    @property
+    def loadings_(self) -> Loadings:
+        """The components as a result, with the columns' names, ``to_frame()`` and ``plot()``."""
+        check_is_fitted(self)
+        return Loadings(
+            self._features(),
+            self.components_,
+            self.explained_variance_,
+            self.explained_variance_ratio_,
+            getattr(self, "outlier_scores_", None),
+        )
+
+    def plot(self, **options: Any) -> Any:
+        """Draw the loadings, and return the matplotlib figure."""
+        return self.loadings_.plot(**options)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def _features(self) -> Any:
+        return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+
+    def _read(self, X: Any, *, reset: bool, least_rows: int = 1) -> Any:
+        formats = ("csr", "csc") if self.__sklearn_tags__().input_tags.sparse else False
+        options = {"accept_sparse": formats, "dtype": np.float64, "ensure_min_samples": least_rows}
+        try:
+            table = validate_data(self, X, reset=reset, ensure_all_finite=False, **options)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        table = sparse.csr_array(table) if sparse.issparse(table) else table
+        magnitude = largest_magnitude(table)
+        if not np.isfinite(magnitude):
+            rows, columns, values = sparse.find(table)
+            bad = np.argmin(np.isfinite(values))
+            raise InputError(
+                f"row {rows[bad]} (from 0) has {'NaN' if np.isnan(values[bad]) else 'infinity'} "
+                f"in column {self._features().tolist()[columns[bad]]!r}; fill it in or drop it"
+            )
+        if reset and magnitude and not _MAGNITUDES[0] <= magnitude <= _MAGNITUDES[1]:
+            raise InputError(f"the largest entry is {magnitude:g}; scale the table nearer to 1")
+        return table
+
+    def _count_components(self, n_rows: int, n_columns: int) -> int:
+        count = check_integer("n_components", self.n_components, 1)
+        if count > min(n_rows, n_columns):
+            raise InputError(
+                f"n_components={count} is too many for n_samples={n_rows}, n_features={n_columns}"
+            )
+        return count
+
+
+def oriented(components: Floats) -> Floats:
+    """Return the rows with their largest loading positive, so that signs are reproducible."""
+    sizes = np.abs(components)
+    firsts = (sizes >= (1 - 1e-6) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+    return components * np.sign(components[np.arange(len(components)), firsts])[:, None] + 0.0

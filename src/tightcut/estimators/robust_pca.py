@@ -1,0 +1,83 @@
+"""Principal components that outlying rows do not turn."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from tightcut.arrays import Floats
+from tightcut.checks import check_choice, check_number
+from tightcut.errors import InputError
+from tightcut.estimators.projection import Projection, oriented
+from tightcut.nonlinear.robust_pca import DISPERSIONS, fit_robustly
+from tightcut.runtime import Progress, Run
+
+
+class RobustPCA(Projection):
+    """Orthogonal components that maximise a dispersion of the rows which are not outliers.
+
+    Args:
+        n_components: How many to find.
+        dispersion: ``"standard"`` for the standard deviation, ``"absolute"`` for the mean
+            absolute deviation about the median, or ``"gini"`` for the mean absolute difference.
+            Or a convex, one-homogeneous functional of the scores, with a ``subgradient``.
+        trim: The largest share of outliers to withstand, up to 0.5. At 0 no row is dropped.
+        random_state: Seed of the choice of projections.
+        progress: Whether to show a bar, or a function of the stage and the share done.
+
+    Attributes:
+        components_: A unit row of loadings for each component.
+        center_: The mean of the kept rows, or without trimming each column's median. ``mean_``
+            is the same array.
+        explained_variance_: The kept rows' variance along each component.
+        explained_variance_ratio_: That as a share of their total variance.
+        support_: Whether each row was kept.
+        score_distances_: Each row's distance from the centre within the components' span, in
+            standard deviations.
+        orthogonal_distances_: Each row's distance from that span.
+        outlier_scores_: The larger of the two distances, each over its cutoff.
+        outliers_: Whether each row's score is above 1.
+
+    >>> table = [[x, 0.1 * (x % 3)] for x in range(12)] + [[5, 90], [6, 95]]
+    >>> model = RobustPCA().fit(table)
+    >>> model.components_.round(1), np.flatnonzero(model.outliers_)
+    (array([[1., 0.]]), array([12, 13]))
+    """
+
+    def __init__(
+        self,
+        n_components: int = 1,
+        *,
+        dispersion: Any = "standard",
+        trim: float = 0.25,
+        random_state: int | None = 0,
+        progress: Progress = False,
+    ) -> None:
+        self.n_components, self.dispersion, self.trim = n_components, dispersion, trim
+        self.random_state, self.progress = random_state, progress
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the components and the outliers of a dense table."""
+        table = self._read(X, reset=True, least_rows=2)
+        count = self._count_components(*table.shape)
+        trim = check_number("trim", self.trim, 0, 0.5)
+        subgradient = getattr(self.dispersion, "subgradient", None)
+        if subgradient is None:
+            subgradient = DISPERSIONS[check_choice("dispersion", self.dispersion, DISPERSIONS)]
+        if not any((row != table[0]).any() for row in table):
+            raise InputError("every column is constant, so there is no variance to explain")
+        with Run(1, self.progress, None, self.random_state) as run:
+            fit, self.support_ = fit_robustly(table, count, subgradient, trim, run)
+        self._fit, self.components_ = fit, oriented(fit.axes)
+        self.center_ = self.mean_ = fit.center
+        self.explained_variance_ = fit.variances
+        self.explained_variance_ratio_ = fit.variances / (fit.total_variance or 1.0)
+        self.score_distances_, self.orthogonal_distances_ = distances = fit.distances(table)
+        self.outlier_scores_ = fit.outlier_scores(*distances)
+        self.outliers_ = self.outlier_scores_ > 1
+        return self
+
+    def outlier_scores(self, X: Any) -> Floats:
+        """Return the outlier score of new rows; above 1 is an outlier."""
+        check_is_fitted(self)
+        return self._fit.outlier_scores(*self._fit.distances(self._read(X, reset=False)))

@@ -1,0 +1,177 @@
+"""Covariance matrices, held whole or as the table that they come from, whichever is smaller."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from tightcut.arrays import Floats, Indices
+from tightcut.graph.points import squared_norms
+
+_LARGEST_FORMED = 2000  # columns of a tall table whose covariance is still worth forming
+_LARGEST_DIAGONALIZED = 300  # above this, a few eigenvectors come sooner from products
+
+
+class Covariance(ABC):
+    """A positive semidefinite matrix C with a row for each of a table's columns."""
+
+    @property
+    @abstractmethod
+    def diagonal(self) -> Floats:
+        """The variance of each column."""
+
+    @property
+    @abstractmethod
+    def cost(self) -> int:
+        """The number of stored entries that a product reads."""
+
+    @abstractmethod
+    def product(self, values: Floats, support: Indices | slice = slice(None)) -> Floats:
+        """Return C[:, support] @ values, for a vector or a matrix of values."""
+
+    @abstractmethod
+    def restricted(self, support: Indices) -> "Covariance":
+        """Return the covariance of these columns alone."""
+
+    @abstractmethod
+    def block(self, rows: Indices | slice, columns: Indices | slice) -> Floats:
+        """Return the entries in these rows and columns."""
+
+    @abstractmethod
+    def deflated(self, direction: Floats) -> "Covariance":
+        """Return what is left of the columns after regressing them on this direction's scores."""
+
+    def __len__(self) -> int:
+        return len(self.diagonal)
+
+    def principal_axes(self, count: int) -> tuple[Floats, Floats]:
+        """Return the largest eigenvalues, falling, and their eigenvectors as rows."""
+        size = len(self)
+        if size <= max(_LARGEST_DIAGONALIZED, 10 * count) or not self.diagonal.any():
+            values, vectors = _top_eigenpairs(self.block(slice(None), slice(None)), count)
+        else:
+            from scipy.sparse.linalg import LinearOperator, eigsh
+
+            # ARPACK's stopping test is absolute for small eigenvalues.
+            scale = self.diagonal.max()
+            operator = LinearOperator((size, size), lambda x: self.product(x) / scale, dtype=float)
+            start = np.random.default_rng(0).standard_normal(size)
+            values, vectors = eigsh(operator, count, which="LA", v0=start, tol=1e-12)
+            values = values * scale
+        return np.maximum(values[::-1], 0), vectors.T[::-1]
+
+
+class MatrixCovariance(Covariance):
+    """A covariance that is stored entry by entry."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix = matrix
+
+    @property
+    def diagonal(self) -> Floats:
+        return np.maximum(self.matrix.diagonal(), 0)
+
+    @property
+    def cost(self) -> int:
+        return self.matrix.size
+
+    def product(self, values: Floats, support: Indices | slice = slice(None)) -> Floats:
+        return self.matrix[support].T @ values
+
+    def restricted(self, support: Indices) -> Covariance:
+        return MatrixCovariance(self.matrix[support[:, None], support])
+
+    def block(self, rows: Indices | slice, columns: Indices | slice) -> Floats:
+        return self.matrix[rows][:, columns]
+
+    def deflated(self, direction: Floats) -> Covariance:
+        image = self.product(direction)
+        return MatrixCovariance(self.matrix - np.outer(image, image / (direction @ image)))
+
+
+class TableCovariance(Covariance):
+    """The covariance F (I - QQ') F', where each row of F is a column of a dense or sparse table.
+
+    Q has orthonormal columns, and takes out the mean and earlier components without touching F.
+    """
+
+    def __init__(self, factor: Any, removed: Floats) -> None:
+        self.factor, self.removed = factor, removed
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        removed = squared_norms(self.factor @ self.removed)
+        return np.maximum(squared_norms(self.factor) - removed, 0)
+
+    @property
+    def cost(self) -> int:
+        return int(self.factor.size)
+
+    def __len__(self) -> int:
+        return int(self.factor.shape[0])
+
+    def product(self, values: Floats, support: Indices | slice = slice(None)) -> Floats:
+        return self.factor @ self._projected(self._rows(support).T @ values)
+
+    def restricted(self, support: Indices) -> Covariance:
+        return TableCovariance(self.factor[support], self.removed)
+
+    def block(self, rows: Indices | slice, columns: Indices | slice) -> Floats:
+        left, right = self._rows(rows), self._rows(columns)
+        return _dense(left @ right.T) - (left @ self.removed) @ (right @ self.removed).T
+
+    def deflated(self, direction: Floats) -> Covariance:
+        scores = self._projected(self._projected(self.factor.T @ direction))
+        removed = np.column_stack([self.removed, scores / np.linalg.norm(scores)])
+        return TableCovariance(self.factor, removed)
+
+    def principal_axes(self, count: int) -> tuple[Floats, Floats]:
+        n_columns, n_rows = self.factor.shape
+        if n_columns <= n_rows or n_rows > max(_LARGEST_DIAGONALIZED, 10 * count):
+            return super().principal_axes(count)
+        gram = self._projected(self._projected(_dense(self.factor.T @ self.factor)).T)
+        values, scores = _top_eigenpairs(gram, count)
+        # QR normalises, and stays orthonormal where the table has no variance left.
+        axes = np.linalg.qr(self.factor @ self._projected(scores[:, ::-1]))[0]
+        return np.maximum(values[::-1], 0), axes.T
+
+    def _rows(self, rows: Indices | slice) -> Any:
+        return self.factor if isinstance(rows, slice) else self.factor[rows]
+
+    def _projected(self, scores: Floats) -> Floats:
+        return scores - self.removed @ (self.removed.T @ scores)
+
+
+def covariance_of(table: Any) -> tuple[Floats, Covariance]:
+    """Return the column means and the covariance of a table, which is not changed."""
+    n_rows, n_columns = table.shape
+    if sparse.issparse(table):
+        means = table.mean(axis=0)
+        factor = sparse.csr_array(table.T / np.sqrt(n_rows - 1))
+        covariance: Covariance = TableCovariance(factor, np.full((n_rows, 1), n_rows**-0.5))
+    else:
+        # Taking away one row first makes a constant column exactly zero.
+        factor = np.subtract(table.T, table[0, :, None], order="C" if n_columns > n_rows else "F")
+        offsets = factor.mean(axis=1)
+        factor -= offsets[:, None]
+        factor *= (n_rows - 1) ** -0.5
+        means, covariance = table[0] + offsets, TableCovariance(factor, np.empty((n_rows, 0)))
+    if n_columns <= _LARGEST_FORMED and n_columns**2 <= covariance.cost:
+        covariance = MatrixCovariance(covariance.block(slice(None), slice(None)))
+    return means, covariance
+
+
+def _top_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    size = len(matrix)
+    if size > 24:  # only then is LAPACK's partial solver the quicker
+        values, vectors = linalg.eigh(matrix, subset_by_index=(size - count, size - 1))
+        if len(values) == count:  # it can return too few of a repeated eigenvalue
+            return values, vectors
+    values, vectors = np.linalg.eigh(matrix)
+    return values[-count:], vectors[:, -count:]
+
+
+def _dense(matrix: Any) -> Floats:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix

@@ -1,0 +1,219 @@
+"""Robust principal components: the directions w that maximise a dispersion V(Xw) / |w|.
+
+A convex dispersion damps single outliers, but follows a large group of far ones. So rows that
+stand out in some projection are dropped first.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Mask
+from tightcut.graph.points import squared_norms
+from tightcut.linear.covariance import covariance_of
+from tightcut.nonlinear.descent import descend
+from tightcut.runtime import Run
+
+# A dispersion V is convex and one-homogeneous, so its subgradient s gives its value too: <s, y>.
+Subgradient = Callable[[Floats], Floats]
+
+_SAMPLED_ROWS = 2000
+_ROW_DIRECTIONS = 96
+_AXIS_DIRECTIONS = 16
+_BLOCK = 2048
+_DEVIATIONS = 3.3  # a normal variable lies this many deviations above its mean once in 2,000
+_REFITS = 2
+
+
+def absolute_deviation(scores: Floats) -> Floats:
+    """The mean absolute deviation about the median; ties at the median even out the signs."""
+    signs = np.sign(scores - np.median(scores))
+    if (ties := signs == 0).any():
+        signs[ties] = -signs.sum() / ties.sum()
+    return signs / len(scores)
+
+
+def mean_difference(scores: Floats) -> Floats:
+    """Gini's mean of the absolute differences of all pairs."""
+    n = len(scores)
+    weights = np.empty(n)
+    weights[np.argsort(scores)] = np.arange(1 - n, n, 2) * 2 / (n * (n - 1))
+    return weights
+
+
+# The standard deviation needs no descent: its eigenproblem is linear.
+DISPERSIONS: dict[str, Subgradient | None] = {
+    "standard": None,
+    "absolute": absolute_deviation,
+    "gini": mean_difference,
+}
+
+
+class DispersionStep:
+    """The step for |w| / V(Xw) among the vectors orthogonal to the rows of ``earlier``."""
+
+    def __init__(self, centred: Floats, subgradient: Subgradient, earlier: Floats) -> None:
+        self.centred, self.subgradient, self.earlier = centred, subgradient, earlier
+
+    def ratio(self, vector: Floats) -> float:
+        scores = self.centred @ vector
+        self._vector, self._weights = vector, self.subgradient(scores)
+        dispersion = self._weights @ scores
+        return float(np.linalg.norm(vector) / dispersion) if dispersion > 0 else np.inf
+
+    def linearize(self, vector: Floats, ratio: float) -> Floats:
+        if vector is not self._vector:
+            self.ratio(vector)
+        return ratio * (self._weights @ self.centred)
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        yield self.allowed(pull)
+
+    def allowed(self, vector: Floats) -> Floats:
+        """Return the nearest unit vector that is orthogonal to the earlier ones, or zeros."""
+        for _ in range(2):
+            vector = vector - (self.earlier @ vector) @ self.earlier
+            length = np.linalg.norm(vector)
+            vector = vector / length if length > 1e-12 else 0 * vector
+        return vector
+
+
+class Fit(NamedTuple):
+    """An affine subspace, and how far from it and along it ordinary rows lie."""
+
+    center: Floats
+    axes: Floats
+    variances: Floats
+    total_variance: float
+    spreads: Floats
+    orthogonal_cutoff: float = np.inf
+
+    def distances(self, table: Floats) -> tuple[Floats, Floats]:
+        """Return each row's distance within the subspace, in spreads, and from it."""
+        within, away = np.empty((2, len(table)))
+        for rows in _blocks(table):
+            centred = table[rows] - self.center
+            scores = centred @ self.axes.T
+            within[rows] = squared_norms(scores / self.spreads)
+            away[rows] = squared_norms(centred) - squared_norms(scores)
+        return np.sqrt(within), np.sqrt(np.maximum(away, 0))
+
+    @property
+    def score_cutoff(self) -> float:
+        """Wilson and Hilferty's quantile of the chi distribution."""
+        share = 2 / (9 * len(self.axes))
+        return float(len(self.axes) ** 0.5 * (1 - share + _DEVIATIONS * share**0.5) ** 1.5)
+
+    def outlier_scores(self, within: Floats, away: Floats) -> Floats:
+        """Return the larger of the two distances over its cutoff; above 1 is an outlier."""
+        return np.maximum(within / self.score_cutoff, away / self.orthogonal_cutoff)
+
+
+def fit_robustly(
+    table: Floats, count: int, subgradient: Subgradient | None, trim: float, run: Run
+) -> tuple[Fit, Mask]:
+    """Return ``count`` components, and which rows they were fitted to."""
+    if trim == 0:
+        return _fit(table, count, subgradient, run, clean=False), np.ones(len(table), bool)
+    rng = np.random.default_rng(run.seed)
+    sample = rng.permutation(len(table))[: max(_SAMPLED_ROWS, 10 * count)]
+    extremes = outlyingness(table, sample, run)
+    least = max(int(np.ceil((1 - trim) * len(sample))), min(count + 1, len(sample)))
+    ceiling = np.partition(extremes[sample], least - 1)[least - 1]
+    kept = extremes <= ceiling
+    # The trimmed core is safe but narrow, so the rows that agree with it are let back in.
+    plausible = extremes <= max(ceiling, _cutoff(np.log(extremes[sample] + 1), np.expm1))
+    for rows in [*[sample] * (_REFITS - 1), np.arange(len(table))]:
+        fit = _fit(table[sample[kept[sample]]], count, None, run, clean=True)
+        agreeing = plausible[rows] & (fit.outlier_scores(*fit.distances(table[rows])) <= 1)
+        if agreeing.sum() > max(count, len(rows) / 2):
+            kept[rows] = agreeing
+    return _fit(table[kept], count, subgradient, run, clean=True), kept
+
+
+def outlyingness(table: Floats, sample: np.ndarray, run: Run) -> Floats:
+    """Return how many robust deviations each row stands out by, in its worst projection.
+
+    The directions lead to sampled rows, and along the classical axes, which follow any group of
+    outliers strong enough to do harm. Distance from the centre counts as one more projection.
+    """
+    center = np.median(table[sample], axis=0)
+    sampled = table[sample] - center
+    sources = sample[:_ROW_DIRECTIONS]
+    axes = covariance_of(sampled)[1].principal_axes(min(_AXIS_DIRECTIONS, *sampled.shape))
+    directions = np.vstack([sampled[: len(sources)], axes[1][axes[0] > 1e-12 * axes[0][0]]])
+    directions /= np.abs(directions).max(axis=1, keepdims=True) + np.finfo(float).tiny
+
+    def project(centred: Floats) -> Floats:
+        return np.vstack([directions @ centred.T, np.cbrt(squared_norms(centred))])
+
+    middles, spreads = _median_and_spread(project(sampled))
+    scales = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
+    extremes = np.empty(len(table))
+    for rows in _blocks(table):
+        run.report("outlyingness", rows.start / len(table))
+        deviations = project(table[rows] - center)
+        deviations -= middles[:, None]
+        deviations *= scales[:, None]
+        np.abs(deviations[:-1], out=deviations[:-1])
+        # With many columns, every row stands out in the direction that leads to itself.
+        own = np.flatnonzero((rows.start <= sources) & (sources < rows.stop))
+        deviations[own, sources[own] - rows.start] = 0
+        extremes[rows] = deviations.max(axis=0)
+    return np.maximum(extremes, 0)
+
+
+def _fit(table: Floats, count: int, subgradient: Subgradient | None, run: Run, clean: bool) -> Fit:
+    """Fit all rows. Unless they are known to be ``clean``, the centre and spreads are medians."""
+    center, covariance = covariance_of(table)
+    variances, axes = covariance.principal_axes(count)
+    if not clean:
+        center = np.median(table, axis=0)
+    if subgradient is not None:
+        axes = _pursue(table - center, subgradient, axes, run)
+        variances = np.maximum((axes.T * covariance.product(axes.T)).sum(axis=0), 0)
+    spreads = np.sqrt(variances) if clean else _median_and_spread(axes @ table.T)[1]
+    rounding = 1e-6 * (spreads.max() or 1.0)
+    fit = Fit(center, axes, variances, covariance.diagonal.sum(), np.maximum(spreads, rounding))
+    _, away = fit.distances(table[:: 1 + len(table) // (4 * _SAMPLED_ROWS)])
+    # Rows lie closer to a fit that was made to them than new ones will.
+    leverage = min((count + 1) / len(table), 0.5)
+    cutoff = _cutoff(away ** (2 / 3), lambda x: x**1.5) * np.sqrt((1 + leverage) / (1 - leverage))
+    return fit._replace(orthogonal_cutoff=max(cutoff, rounding))
+
+
+def _pursue(centred: Floats, subgradient: Subgradient, classical: Floats, run: Run) -> Floats:
+    """Find the axes in turn, each from its classical twin and from the axis of the unit rows."""
+    lengths = np.sqrt(squared_norms(centred))[:, None] + np.finfo(float).tiny
+    spherical = covariance_of(centred / lengths)[1].principal_axes(len(classical))[1]
+    axes = classical[:0]
+    for i, twins in enumerate(zip(classical, spherical, strict=True)):
+        run.report("components", i / len(classical))
+        step = DispersionStep(centred, subgradient, axes)
+        start = min(map(step.allowed, twins), key=step.ratio)
+        if step.ratio(start) < np.inf:
+            start = descend(step, start, tolerance=1e-7, run=run).vector
+        else:  # the table has no dispersion left, so any orthogonal direction will do
+            start = np.linalg.qr(np.vstack([axes, classical[i]]).T)[0][:, -1]
+        axes = np.vstack([axes, start])
+    return axes
+
+
+def _median_and_spread(values: Floats) -> tuple[Floats, Floats]:
+    """Estimate a normal mean and deviation along the last axis, even if most values are tied."""
+    middles = np.median(values, axis=-1)
+    deviations = np.abs(values - middles[..., None])
+    spreads, means = 1.4826 * np.median(deviations, axis=-1), deviations.mean(axis=-1)
+    return middles, np.where(spreads > 1e-12 * means, spreads, 1.2533 * means)
+
+
+def _cutoff(normalized: Floats, inverse: Callable[[Floats], Floats]) -> float:
+    """Return the largest ordinary value, given values transformed to be roughly normal."""
+    middle, spread = _median_and_spread(normalized)
+    return float(inverse(middle + _DEVIATIONS * spread))
+
+
+def _blocks(table: Floats) -> Iterator[slice]:
+    """Split the rows so that temporary arrays stay small."""
+    return (slice(first, first + _BLOCK) for first in range(0, len(table), _BLOCK))

@@ -1,0 +1,200 @@
+"""Sparse principal components, as nonlinear eigenvectors of R(f) / |Xf|.
+
+R is a norm that favours sparse vectors. The talk's mixture of the 1-norm and the 2-norm makes
+the inner step a soft threshold. The k-support norm, which is the 2-norm on vectors with k
+non-zero entries, makes it keep the k largest, and so lets a user ask for a number of loadings.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.linear.covariance import Covariance
+from tightcut.nonlinear.descent import descend
+from tightcut.runtime import Run
+
+
+class Breadth(NamedTuple):
+    """How many starts are scouted and descended from, on a table of ``_TYPICAL_COST`` or more."""
+
+    scouted: int
+    descended: int
+
+
+BREADTHS = {"fast": Breadth(4, 1), "default": Breadth(24, 3), "best": Breadth(512, 40)}
+_TYPICAL_COST = 20_000
+_MOST_WIDENING = 12  # small tables get up to this many times the starts, since they cost little
+_SCOUTED_AT_ONCE = 32
+_EXCHANGE_POOL = 32
+_EXCHANGES_TRIED = 4
+_FEW_LOADINGS = 20  # up to here, the promising exchanges are all solved exactly
+_EXCHANGES_SOLVED = 48
+
+
+class SoftThresholdStep:
+    """The step for R(f) = (1 - alpha) |f|_2 + alpha |f|_1."""
+
+    def __init__(self, covariance: Covariance, alpha: float) -> None:
+        self.covariance, self.alpha = covariance, alpha
+
+    def ratio(self, vector: Floats) -> float:
+        support = np.flatnonzero(vector)
+        values = vector[support]
+        variance = values @ self.covariance.restricted(support).product(values)
+        norm = (1 - self.alpha) * np.sqrt(values @ values) + self.alpha * np.abs(values).sum()
+        return float(norm / np.sqrt(variance)) if variance > 0 else np.inf
+
+    def linearize(self, vector: Floats, ratio: float) -> Floats:
+        self._support = support = np.flatnonzero(vector)
+        self._values = values = vector[support]
+        self._image = image = self.covariance.product(values, support)
+        return ratio / np.sqrt(values @ image[support]) * image
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        shrunk = np.sign(pull) * np.maximum(np.abs(pull) - self.alpha, 0)
+        if shrunk.any():
+            yield shrunk / np.linalg.norm(shrunk)
+
+
+class SupportStep(SoftThresholdStep):
+    """The step for the k-support norm. Each new support gets its best loadings at once.
+
+    Where keeping the k largest gains nothing, it exchanges one column for another.
+    """
+
+    def __init__(self, covariance: Covariance, size: int) -> None:
+        super().__init__(covariance, 0.0)
+        self.size = size
+        self._left: set[bytes] = set()
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        # Another start has been here, and its descent went where this one would.
+        if self._support.tobytes() in self._left:
+            return
+        self._left.add(self._support.tobytes())
+        largest = _largest(np.abs(pull), self.size)
+        if not np.array_equal(largest, self._support):
+            yield best_loadings(self.covariance, largest)
+        if len(self._support) < len(pull):
+            for support in self._exchanges():
+                yield best_loadings(self.covariance, support)
+
+    def _exchanges(self) -> Iterator[Indices]:
+        """Yield the most promising supports that differ in one column."""
+        support, values, image = self._support, self._values, self._image
+        diagonal, variance = self.covariance.diagonal, values @ image[support]
+        gains = _larger_eigenvalue(variance, diagonal, image)
+        gains[support] = -1
+        entering = _largest(gains, min(_EXCHANGE_POOL, len(gains) - len(support)))
+        if len(support) < self.size:  # some loadings were exactly 0, so there is room
+            yield np.sort(np.append(support, entering[gains[entering].argmax()]))
+            return
+        # Try the plane of the entering column and the vector without the leaving one.
+        places = _largest(-np.abs(values), min(_EXCHANGE_POOL, len(support)))
+        leaving, f = support[places], values[places, None]
+        lengths = np.maximum(1 - f**2, 1e-12)
+        kept = (variance * (1 - 2 * f**2) + f**2 * diagonal[leaving, None]) / lengths
+        coupling = image[entering] - f * self.covariance.block(leaving, entering)
+        bounds = _larger_eigenvalue(kept, diagonal[entering], coupling / np.sqrt(lengths))
+        few = len(support) <= _FEW_LOADINGS
+        ranked = np.argsort(-bounds, axis=None)[: _EXCHANGES_SOLVED if few else _EXCHANGES_TRIED]
+        rows, columns = np.unravel_index(ranked, bounds.shape)
+        pool = np.append(support, entering)
+        choices = np.tile(np.arange(len(support)), (len(ranked), 1))
+        choices[np.arange(len(ranked)), places[rows]] = len(support) + columns
+        if few:
+            blocks = self.covariance.block(pool, pool)[choices[:, :, None], choices[:, None]]
+            reached = np.linalg.eigvalsh(blocks)[:, -1]
+            choices = choices[[reached.argmax()] if reached.max() > variance else []]
+        yield from np.sort(pool[choices])
+
+
+def best_loadings(covariance: Covariance, support: Indices) -> Floats:
+    """Return the unit vector of most variance on this support."""
+    vector = np.zeros(len(covariance))
+    vector[support] = covariance.restricted(support).principal_axes(1)[1][0]
+    return vector
+
+
+class ComponentSearch:
+    """Finds sparse components of one covariance, which must not be zero."""
+
+    def __init__(self, covariance: Covariance, effort: str, run: Run) -> None:
+        self.covariance, self.run = covariance, run
+        self.axis = covariance.principal_axes(1)[1][0]
+        widening = int(np.clip(_TYPICAL_COST // covariance.cost, 1, _MOST_WIDENING))
+        self.breadth = Breadth(*(widening * count for count in BREADTHS[effort]))
+
+    def with_penalty(self, alpha: float) -> Floats:
+        """Return the best loadings on the support that the soft threshold selects."""
+        step = SoftThresholdStep(self.covariance, alpha)
+        widest = best_loadings(self.covariance, _largest(self.covariance.diagonal, 1))
+        descents = (descend(step, start, run=self.run) for start in (self.axis, widest))
+        best = min(descents, key=lambda descent: descent.value)
+        return best_loadings(self.covariance, np.flatnonzero(best.vector))
+
+    def with_size(self, size: int, start: Floats | None = None) -> Floats:
+        """Return a component with at most ``size`` loadings, no worse than such a ``start``."""
+        if size == len(self.covariance):
+            return self.axis
+        step = SupportStep(self.covariance, size)
+        best, least = self.axis, np.inf
+        for vector in self._starts(size, start):
+            if step.ratio(vector) < np.inf:
+                descent = descend(step, vector, tolerance=1e-12, run=self.run)
+                if descent.value < least * (1 - 1e-12):
+                    best, least = descent.vector, descent.value
+            if self.run.expired and least < np.inf:
+                break
+        return best
+
+    def _starts(self, size: int, given: Floats | None) -> Iterator[Floats]:
+        if given is not None:
+            yield given
+        yield best_loadings(self.covariance, _largest(self.covariance.diagonal, size))
+        if size == 1:
+            return
+        yield best_loadings(self.covariance, _largest(np.abs(self.axis), size))
+        columns = self._scouted_columns()
+        reached: dict[bytes, float] = {}
+        for first in range(0, len(columns), _SCOUTED_AT_ONCE):
+            reached |= self._scout(columns[first : first + _SCOUTED_AT_ONCE], size)
+        for key in sorted(reached, key=lambda key: -reached[key])[: self.breadth.descended]:
+            yield best_loadings(self.covariance, np.frombuffer(key, np.int64))
+        # What a small table's breadth leaves over goes to random supports.
+        rng = np.random.default_rng(self.run.seed)
+        for _ in range(self.breadth.descended - len(reached)):
+            support = rng.choice(len(self.covariance), size, replace=False)
+            yield best_loadings(self.covariance, np.sort(support))
+
+    def _scouted_columns(self) -> Indices:
+        """Return the widest columns, and those that weigh most in the first principal axis."""
+        count = min(self.breadth.scouted, np.count_nonzero(self.covariance.diagonal))
+        merits = np.where(self.covariance.diagonal > 0, np.abs(self.axis), -1)
+        merits[_largest(self.covariance.diagonal, count - count // 4)] = np.inf
+        return _largest(merits, count)
+
+    def _scout(self, columns: Indices, size: int) -> dict[bytes, float]:
+        """Take two steps from each column, all in one product; return supports and their merit."""
+        images = self.covariance.product(np.eye(len(columns)), columns).T
+        rows = np.arange(len(columns))[:, None]
+        supports = _largest(np.abs(images), size)
+        used, places = np.unique(supports, return_inverse=True)
+        vectors = np.zeros((len(columns), len(used)))
+        vectors[rows, places] = images[rows, supports] / self.covariance.diagonal[columns, None]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + np.finfo(float).tiny
+        images = self.covariance.product(vectors.T, used).T / self.covariance.diagonal.max()
+        supports = _largest(np.abs(images), size)
+        merits = np.linalg.norm(images[rows, supports], axis=1)
+        return {support.tobytes(): merit for support, merit in zip(supports, merits, strict=True)}
+
+
+def _largest(values: Floats, count: int) -> Indices:
+    """Return the positions of the ``count`` largest values along the last axis, in order."""
+    return np.sort(np.argpartition(values, -count)[..., -count:])
+
+
+def _larger_eigenvalue(a: Floats | float, b: Floats, off_diagonal: Floats) -> Floats:
+    return (a + b) / 2 + np.hypot((a - b) / 2, off_diagonal)
