@@ -1,0 +1,92 @@
+"""The labels that a user knows, and which nodes they reach."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.arrays import Indices, Labels
+from tightcut.errors import InputError
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.core import Graph
+from tightcut.jit import kernel
+
+UNKNOWN = -1
+
+
+class Known(NamedTuple):
+    """The positions of the labelled nodes, and their classes as numbers from 0."""
+
+    nodes: Indices
+    codes: Labels
+    n_classes: int
+
+    def by_node(self, n_nodes: int) -> Labels:
+        """Return each node's class, or ``UNKNOWN``."""
+        codes = np.full(n_nodes, UNKNOWN, np.int32)
+        codes[self.nodes] = self.codes
+        return codes
+
+    def impose(self, scores: NDArray[Any]) -> None:
+        """Give each labelled node's whole score to its class."""
+        scores[self.nodes] = 0
+        scores[self.nodes, self.codes] = 1
+
+
+def read_known(graph: Graph, labels: Any) -> tuple[NDArray[Any], Known]:
+    """Return the classes, sorted if they can be, and the labels of a mapping {node: class}."""
+    if not hasattr(labels, "items"):
+        raise InputError(f"labels must map nodes to classes, not be a {type(labels).__name__}")
+    pairs = [(node, label) for node, label in labels.items() if not _is_missing(label)]
+    if not pairs:
+        raise InputError("no node is labelled")
+    try:
+        distinct = list(dict.fromkeys(label for _, label in pairs))
+    except TypeError as error:
+        raise InputError(f"classes must be hashable: {error}") from None
+    classes = np.fromiter(distinct, object)
+    if all(isinstance(label, str) for label in distinct):
+        classes = np.sort(classes)
+    elif all(isinstance(label, int | float | np.number | np.bool_) for label in distinct):
+        classes = np.sort(distinct)
+    code_of = {label: code for code, label in enumerate(classes.tolist())}
+    nodes = graph.node_names.indices(node for node, _ in pairs)
+    known = Known(nodes, np.array([code_of[label] for _, label in pairs], np.int32), len(classes))
+    codes = known.by_node(graph.n_nodes)
+    clashes = np.flatnonzero(codes[nodes] != known.codes)
+    if len(clashes):
+        raise InputError(f"node {pairs[clashes[0]][0]!r} is given two different classes")
+    nodes = np.flatnonzero(codes != UNKNOWN)
+    return classes, Known(nodes, codes[nodes], len(classes))
+
+
+def _is_missing(label: Any) -> bool:
+    """None, NaN or the NA of pandas, as a table has where it has no label."""
+    is_nan = isinstance(label, float | np.floating) and np.isnan(label)
+    return label is None or is_nan or type(label).__name__ == "NAType"
+
+
+@kernel
+def nearest_labels(adjacency: Adjacency, codes: Labels) -> tuple[Labels, Labels]:
+    """Return for each node the class of the label fewest edges away, and that number of edges.
+
+    A node that no label reaches keeps ``UNKNOWN``.
+    """
+    offsets, neighbors, _ = adjacency
+    nearest, hops = codes.copy(), np.zeros(len(codes), np.int32)
+    queue = np.empty(len(codes), np.uint32)
+    head = tail = 0
+    for node in range(len(codes)):
+        if codes[node] != UNKNOWN:
+            queue[tail] = node
+            tail += 1
+    while head < tail < len(codes):
+        u = queue[head]
+        head += 1
+        for e in range(offsets[u], offsets[u + 1]):
+            v = neighbors[e]
+            if nearest[v] == UNKNOWN:
+                nearest[v], hops[v] = nearest[u], hops[u] + 1
+                queue[tail] = v
+                tail += 1
+    return nearest, hops

@@ -1,0 +1,125 @@
+"""Label every node from a few labelled ones."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Labels
+from tightcut.checks import Effort, check_choice, check_effort, check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph
+from tightcut.graph.triangles import sharpened
+from tightcut.linear.label_spreading import harmonic_scores, poisson_potentials, zhou_scores
+from tightcut.nonlinear.threshold_dynamics import SCHEDULES, threshold_scores
+from tightcut.runtime import Progress, Run
+from tightcut.sets.class_scores import (
+    Table,
+    balance,
+    normalize_rows,
+    read_class_sizes,
+    round_to_sizes,
+    softened,
+)
+from tightcut.sets.known import UNKNOWN, Known, nearest_labels, read_known
+from tightcut.sets.labelling import Labelling
+
+METHODS = ("auto", "threshold", "total_variation", "pagerank", "harmonic", "poisson")
+MAX_SCORES = 500_000_000
+
+
+def classify(
+    graph: Any,
+    labels: Any,
+    *,
+    method: str = "auto",
+    class_sizes: Any = None,
+    beta: float = 0.99,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Labelling:
+    """Give a class to every node that a labelled node reaches. The given labels are kept.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        labels: A mapping or a pandas Series from nodes to classes; None and NaN are no label.
+        method: ``"threshold"`` diffuses and thresholds in turn, and is what ``"auto"`` means.
+            ``"total_variation"`` goes on to move the borders by minimum cuts. ``"pagerank"`` (Zhou
+            et al.), ``"harmonic"`` and ``"poisson"`` are the linear methods.
+        class_sizes: A size or share for each class. The reached nodes are divided in exactly
+            these proportions, up to rounding.
+        beta: For ``"pagerank"``, the chance that the walk goes on.
+
+    >>> path = Graph.from_edges(["a", "b", "c"], ["b", "c", "d"], [5, 1, 5])
+    >>> classify(path, {"a": "left", "d": "right"}).labels.tolist()
+    ['left', 'left', 'right', 'right']
+    """
+    graph = as_graph(graph)
+    method = check_choice("method", method, METHODS).replace("auto", "threshold")
+    beta, effort = check_number("beta", beta, 0.01, 0.9999), check_effort(effort)
+    classes, known = read_known(graph, labels)
+    if graph.n_nodes * len(classes) > MAX_SCORES:
+        raise InputError(
+            f"{graph.n_nodes:,} nodes times {len(classes):,} classes is past the limit of "
+            f"{MAX_SCORES:,} scores"
+        )
+    codes = nearest_labels(graph.adjacency, known.by_node(graph.n_nodes))[0]
+    reached = np.flatnonzero(codes != UNKNOWN)
+    sizes = None
+    if class_sizes is not None:
+        sizes = read_class_sizes(class_sizes, classes, known, len(reached))
+    part = graph if len(reached) == graph.n_nodes else graph.subgraph_at(reached)
+    part_known = known._replace(nodes=reached.searchsorted(known.nodes))
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        raw = _scores(part, part_known, sizes, method, beta, effort, run)
+        part_scores = _settled(raw, part, part_known, codes[reached])
+        codes[reached] = _decided(part_scores, part_known, sizes)
+    scores = part_scores if part is graph else np.zeros((graph.n_nodes, len(classes)))
+    if part is not graph:
+        scores[reached] = part_scores
+    return Labelling(graph, classes, codes, scores, known, method)
+
+
+def _scores(
+    graph: Graph,
+    known: Known,
+    sizes: Indices | None,
+    method: str,
+    beta: float,
+    effort: str,
+    run: Run,
+) -> Table:
+    if known.n_classes == 1:
+        return np.ones((graph.n_nodes, 1))
+    if method == "pagerank":
+        return zhou_scores(graph, known, beta, run)
+    if method == "harmonic":
+        return harmonic_scores(graph, known, run)
+    if method == "poisson":
+        return softened(poisson_potentials(graph, known, run))
+    return threshold_scores(sharpened(graph.adjacency), known, sizes, SCHEDULES[effort], run)
+
+
+def _settled(raw: Table, graph: Graph, known: Known, nearest: Labels) -> Floats:
+    """Return rows that sum to 1, keep the labels, and name no class from another component."""
+    scores = np.maximum(raw, 0, dtype=np.float64)
+    count, components = graph.components()
+    if count > 1:
+        present = np.zeros((count, known.n_classes), bool)
+        present[components[known.nodes], known.codes] = True
+        scores *= present[components]
+    faded = np.flatnonzero(scores @ np.ones(known.n_classes) == 0)
+    scores[faded, nearest[faded]] = 1
+    known.impose(scores)
+    return normalize_rows(scores)
+
+
+def _decided(scores: Floats, known: Known, sizes: Indices | None) -> Labels:
+    if sizes is None:
+        return scores.argmax(axis=1).astype(np.int32)
+    sharp = np.maximum(scores, 1e-3) ** 8
+    balance(sharp, sizes, np.ones(len(sharp)), np.ones(len(sizes)))
+    known.impose(normalize_rows(sharp))
+    return round_to_sizes(sharp, sizes, known)
