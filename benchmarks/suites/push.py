@@ -11,7 +11,7 @@ SETTINGS = [(0.85, 1.5e-5), (0.98, 2e-7)]
 
 def run(data, only):
     tables = {setting: {} for setting in SETTINGS}
-    for name, matrix, graph, seeds in peers.each_graph(data, only, 20):
+    for name, matrix, graph, seeds in peers.each_graph(data, only, 5):
         peer_graph = peers.networkit_graph(matrix)
         for (beta, tau), rows in tables.items():
             ours = peers.time_queries(partial(tc.push, graph, beta=beta, tau=tau), seeds, 7)[1]

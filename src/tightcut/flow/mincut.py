@@ -41,6 +41,14 @@ def region_network(graph: Graph, nodes: Indices) -> Network:
     return network
 
 
+def extend_network(graph: Graph, network: Network, nodes: Indices) -> Network:
+    """Return a ``region_network`` with its flow kept, on ``nodes`` that start with its own."""
+    slots = graph.scratch.borrow()
+    network = _extend(network, graph.adjacency, nodes, slots)
+    graph.scratch.give_back(slots)
+    return network
+
+
 def minimum_cut(network: Network) -> Mask:
     """Maximise the flow, and return the largest source side of a minimum cut.
 
@@ -60,23 +68,67 @@ def build_network(
     Outside the region, part ``source`` is the source, part ``sink`` is the sink, and other parts
     are ignored. If ``labels`` is empty, everything outside is the sink.
     """
-    offsets, neighbors, weights = adjacency
+    network = _empty_network(adjacency, nodes)
+    _link(network, adjacency, nodes, slots, labels, source, sink, 0)
+    return network
+
+
+@kernel
+def _extend(old: Network, adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> Network:
+    network = _empty_network(adjacency, nodes)
+    for u in range(len(old.excess)):
+        network.ends[u] = old.ends[u]
+        network.to_sink[u] = old.to_sink[u]
+        network.excess[u] = old.excess[u]
+        for e in range(old.starts[u], old.ends[u]):
+            network.heads[e] = old.heads[e]
+            network.mirrors[e] = old.mirrors[e]
+            network.residuals[e] = old.residuals[e]
+    _link(network, adjacency, nodes, slots, np.empty(0, np.int32), 0, 0, len(old.excess))
+    return network
+
+
+@kernel
+def _empty_network(adjacency: Adjacency, nodes: Indices) -> Network:
+    """Each node gets room for all its edges, so that its arcs stay put when the region grows."""
     n = len(nodes)
-    starts = np.empty(n, np.uint32)
-    ends = np.empty(n, np.uint32)
+    starts, ends = np.empty(n, np.uint32), np.empty(n, np.uint32)
     room = 0
     for i in range(n):
-        slots[nodes[i]] = i + 1
         starts[i] = ends[i] = room
-        room += np.int64(offsets[nodes[i] + 1] - offsets[nodes[i]])
-    heads = np.empty(room, np.uint32)
-    mirrors = np.empty(room, np.uint32)
-    residuals = np.empty(room)
-    to_source, to_sink, excess = np.zeros(n), np.zeros(n), np.empty(n)
-    for i in range(n):
+        room += np.int64(adjacency.offsets[nodes[i] + 1] - adjacency.offsets[nodes[i]])
+    heads, mirrors, residuals = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
+    to_source, to_sink, excess = np.zeros(n), np.zeros(n), np.zeros(n)
+    heights, queue = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
+    return Network(
+        starts, ends, heads, mirrors, residuals, to_source, to_sink, excess, heights, queue
+    )
+
+
+@subroutine
+def _link(
+    network: Network,
+    adjacency: Adjacency,
+    nodes: Indices,
+    slots: Unsigned,
+    labels: Labels,
+    source: int,
+    sink: int,
+    n_linked: int,
+) -> None:
+    """Add the arcs and terminal edges; those among the first ``n_linked`` nodes are there."""
+    offsets, neighbors, weights = adjacency
+    _, ends, heads, mirrors, residuals, to_source, to_sink, excess, _, _ = network
+    for i in range(len(nodes)):
+        slots[nodes[i]] = i + 1
+    for i in range(len(nodes)):
+        if i < n_linked and to_sink[i] == 0:
+            continue
+        earlier = max(i + 1, n_linked)
+        inward = outward = 0.0
         for e in range(offsets[nodes[i]], offsets[nodes[i] + 1]):
             v = neighbors[e]
-            if slots[v] > i + 1:
+            if slots[v] > earlier:
                 j = np.uint32(slots[v] - 1)
                 forward, backward = ends[i], ends[j]
                 heads[forward], heads[backward] = j, i
@@ -86,16 +138,13 @@ def build_network(
                 ends[j] += 1
             elif slots[v] == 0:
                 if len(labels) == 0 or labels[v] == sink:
-                    to_sink[i] += weights[e]
+                    outward += weights[e]
                 elif labels[v] == source:
-                    to_source[i] += weights[e]
-        excess[i] = to_source[i] - to_sink[i]
+                    inward += weights[e]
+        excess[i] += inward + (to_sink[i] - outward)
+        to_source[i], to_sink[i] = inward, outward
     for u in nodes:
         slots[u] = 0
-    heights, queue = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
-    return Network(
-        starts, ends, heads, mirrors, residuals, to_source, to_sink, excess, heights, queue
-    )
 
 
 @kernel

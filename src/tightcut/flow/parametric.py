@@ -1,0 +1,46 @@
+"""Parametric flow: all minimisers of cut(B) - s(B) + price vol(B), which grow as the price falls."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.flow.mincut import build_network, cut_weight, minimum_cut
+from tightcut.graph.core import Graph
+from tightcut.runtime import Run
+
+_OUTSIDE, _INSIDE = 0, 1
+_ROUNDING = 1e-11
+
+
+def nested_layers(
+    graph: Graph, supply: Floats, pinned: Indices, run: Run
+) -> Iterator[tuple[Indices, float]]:
+    """Yield the nodes that join the ``pinned`` ones at each positive price, highest first.
+
+    A block of nodes would join as a whole at its mean gain. A minimum cut at that price either
+    confirms this, or splits the block into a part that joins sooner and a part that joins later.
+    """
+    labels = np.full(graph.n_nodes, _OUTSIDE, np.int32)
+    labels[pinned] = _INSIDE
+    slots = np.zeros(graph.n_nodes, np.uint32)
+    blocks = [np.flatnonzero((graph.volumes > 0) & (labels == _OUTSIDE))]
+    while blocks:
+        run.check_interrupt()
+        block = blocks.pop()
+        network = build_network(graph.adjacency, block, slots, labels, _INSIDE, _OUTSIDE)
+        volumes, gains = graph.volumes[block], supply[block] + network.excess
+        price = gains.sum() / volumes.sum()
+        surplus = supply[block] - price * volumes
+        network.excess[:] += surplus
+        side = minimum_cut(network)
+        cost_of_none = network.to_source.sum()
+        saved = cost_of_none + surplus[side].sum() - cut_weight(network, side)
+        noise = _ROUNDING * (cost_of_none + network.to_sink.sum() + supply[block].sum())
+        if saved > noise and not side.all():
+            blocks += [block[~side], block[side]]
+        elif gains.sum() > noise:
+            labels[block] = _INSIDE
+            yield block, float(price)
+        else:
+            return

@@ -1,0 +1,20 @@
+"""The bounds that a local cluster must keep."""
+
+from typing import Any
+
+from tightcut.arrays import Indices
+from tightcut.checks import check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph
+from tightcut.sets.balances import ROUNDING
+
+
+def check_cap(graph: Graph, seeds: Indices, max_volume: Any) -> float | None:
+    """Return ``max_volume`` if it is None or leaves room for the seeds."""
+    if max_volume is None:
+        return None
+    cap = check_number("max_volume", max_volume, ends="()")
+    volume = graph.volumes[seeds].sum()
+    if volume > cap * (1 + ROUNDING):
+        raise InputError(f"max_volume is {cap:g}, below the volume of the seeds, {volume:g}")
+    return cap

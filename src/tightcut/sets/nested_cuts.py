@@ -1,0 +1,62 @@
+"""A chain of sets, each inside the next."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.graph.core import Graph
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.result import Result
+from tightcut.sets.sweep import SweepCurve
+from tightcut.sets.text_table import format_rows
+
+
+class NestedCuts(Result, Sequence[Cut]):
+    """A sequence of cuts from the smallest to the largest, each made when it is asked for.
+
+    Attributes:
+        prices: The highest price of volume at which each set is optimal. It stays so down to
+            the next set's price.
+        sizes: The number of nodes in each set.
+        volumes: The volume of each.
+        weights: The weight of the edges that leave each.
+        conductances: The conductance of each.
+        curve: The nodes in the order in which they join; each set is a prefix.
+    """
+
+    reported = ("prices", "sizes", "volumes", "weights", "conductances")
+
+    def __init__(
+        self, graph: Graph, curve: SweepCurve, sizes: Indices, prices: Floats, problem: Problem
+    ) -> None:
+        self.graph, self.curve, self.sizes, self.prices = graph, curve, sizes, prices
+        self.volumes = np.cumsum(graph.volumes[curve.order])[sizes - 1]
+        self.weights, self.conductances = curve.weights[sizes - 1], curve.values[sizes - 1]
+        self._problem = problem
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[i] for i in range(len(self))[place]]
+        return Cut(
+            self.graph, self.curve.order[: self.sizes[place]], self._problem, curve=self.curve
+        )
+
+    @property
+    def best(self) -> Cut:
+        """The set of least conductance."""
+        return self[int(self.conductances.argmin())]
+
+    def __repr__(self) -> str:
+        span = f" of {self.sizes[0]:,} to {self.sizes[-1]:,} nodes" if len(self) else ""
+        return f"NestedCuts({len(self):,} sets{span})"
+
+    def columns(self) -> dict[str, Any]:
+        return {name.removesuffix("s"): getattr(self, name) for name in self.reported}
+
+    def describe(self) -> str:
+        return format_rows(self.columns())

@@ -1,0 +1,179 @@
+"""Cut improvement: from a set that a user has, find a better one nearby."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import tightcut as tc
+from tightcut.arrays import Indices
+from tightcut.checks import check_choice, check_effort, check_number
+from tightcut.errors import InputError
+from tightcut.flow.improvement import improve_by_flow
+from tightcut.flow.parametric import nested_layers
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.graph.selection import select_nodes
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import CONDUCTANCE, ROUNDING, volume_outside
+from tightcut.sets.cut import Cut, Problem, Region
+from tightcut.sets.limits import check_cap
+from tightcut.sets.nested_cuts import NestedCuts
+from tightcut.sets.sweep import sweep_order
+
+METHODS = ("auto", "mqi", "flow_improve", "local_flow_improve", "spectral", "inverse_power")
+
+# For ``auto``: the most rounds, and the least penalty, whose inverse is the reach of a round.
+_PLANS = {"fast": (1, 0.3), "default": (5, 0.1), "best": (30, 0.02)}
+_UNCONSTRAINED = Problem()
+
+
+def improve(
+    graph: Any,
+    nodes: Any,
+    *,
+    method: str = "auto",
+    delta: float = 0.3,
+    kappa: float = 0.5,
+    effort: str = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Cut:
+    """Return a cut of lower conductance near a given one. Only ``"spectral"`` can be worse.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        nodes: One side of the cut: names, a mask or a ``Cut``. The side of less volume is used.
+        method: ``"mqi"`` finds the best subset. ``"flow_improve"`` may add nodes too, and reads
+            the whole graph. ``"local_flow_improve"`` lies between them and stays near the set.
+            ``"auto"`` repeats it from each answer. ``"spectral"`` sweeps ``local_spectral``, and
+            ``"inverse_power"`` descends with ``one_spectral``.
+        delta: For ``"local_flow_improve"``, what added volume costs beyond its price in
+            ``"flow_improve"``. About 1 + 1 / delta times the set's volume is read.
+        kappa: For ``"spectral"``, the least correlation with the set.
+        effort: For ``"auto"``, how far each round reaches and how many there are.
+
+    Returns:
+        The side of less volume. After a flow method its ``region`` says where it is optimal.
+
+    >>> triangles = Graph.from_edges([0, 1, 2, 2, 3, 4, 5], [1, 2, 0, 3, 4, 5, 3])
+    >>> improve(triangles, [0, 1]).nodes.tolist()
+    [0, 1, 2]
+    """
+    graph = as_graph(graph)
+    check_choice("method", method, METHODS)
+    plan = _PLANS[check_effort(effort)]
+    delta, kappa = check_number("delta", delta), check_number("kappa", kappa, 0, 1)
+    reference, theta = _smaller_side(graph, _select_side(graph, nodes))
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        if method == "auto":
+            return _repeat_flows(graph, reference, *plan, run)
+        if method == "spectral":
+            names = graph.node_names.take(reference)
+            pair = tc.local_spectral(graph, names, kappa, n_jobs=n_jobs, progress=progress)
+            return tc.sweep(graph, pair)
+        if method == "inverse_power":
+            start = Cut(graph, reference, _UNCONSTRAINED)
+            options = {"time_limit": time_limit, "n_jobs": n_jobs, "progress": progress}
+            return tc.one_spectral(graph, start, objective="conductance", **options).cut
+        penalty = {"mqi": math.inf, "flow_improve": theta}.get(method, theta + delta)
+        return _flow_cut(graph, Region(method, reference, penalty), run)
+
+
+def nested_cuts(
+    graph: Any,
+    nodes: Any,
+    *,
+    reward: float | None = None,
+    max_volume: float | None = None,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> NestedCuts:
+    """Return every set that minimises cut(B) - reward vol(B in nodes) + price vol(B) at some price.
+
+    The sets grow as the price falls to 0. This is parametric flow, and it reads the whole graph.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        nodes: Names, a mask or a ``Cut``.
+        reward: By default every set must hold all of ``nodes``, and each is then the least cut
+            that does so within its volume. With a reward below 1, sets may leave some out.
+        max_volume: Leave out the sets of more volume.
+
+    >>> chain = Graph.from_edges([0, 1, 2, 3], [1, 2, 3, 4], [9, 2, 1, 9])
+    >>> [cut.nodes.tolist() for cut in nested_cuts(chain, 0)]
+    [[0], [0, 1], [0, 1, 2]]
+    """
+    graph = as_graph(graph)
+    reference = _select_side(graph, nodes)
+    supply, pinned = np.zeros(graph.n_nodes), reference
+    if reward is not None:
+        supply[reference] = check_number("reward", reward, ends="()") * graph.volumes[reference]
+        pinned = reference[:0]
+    problem = Problem(seeds=pinned, max_volume=check_cap(graph, pinned, max_volume))
+    layers = [(pinned, math.inf)] if len(pinned) else []
+    room = (problem.max_volume or math.inf) * (1 + ROUNDING) - graph.volumes[pinned].sum()
+    with Run(n_jobs, progress) as run:
+        for layer, price in nested_layers(graph, supply, pinned, run):
+            room -= graph.volumes[layer].sum()
+            if room < 0:
+                break
+            layers.append((layer, price))
+    return _chain(graph, layers, problem)
+
+
+def _chain(graph: Graph, layers: list[tuple[Indices, float]], problem: Problem) -> NestedCuts:
+    sizes = np.cumsum([len(layer) for layer, _ in layers], dtype=np.int64)
+    # The whole graph ends most chains, and is no cut.
+    sizes = sizes[
+        sizes < np.count_nonzero(graph.volumes) + np.sum(graph.volumes[problem.seeds] == 0)
+    ]
+    if len(sizes) == 0:
+        raise InputError("no cut is optimal at any price; raise reward or max_volume")
+    blocks, prices = zip(*layers[: len(sizes)], strict=True)
+    curve = sweep_order(graph, np.concatenate(blocks), CONDUCTANCE)
+    return NestedCuts(graph, curve, sizes, np.array(prices), problem)
+
+
+def _select_side(graph: Graph, nodes: Any) -> Indices:
+    require_cuttable(graph)
+    side = select_nodes(graph, nodes)
+    inside = float(graph.volumes[side].sum())
+    if inside == 0:
+        raise InputError(
+            "the nodes are no cut: " + ("none has an edge" if len(side) else "none was given")
+        )
+    if volume_outside(graph, side, inside) == 0:
+        raise InputError("the nodes are no cut: they hold every edge of the graph")
+    return side
+
+
+def _smaller_side(graph: Graph, side: Indices) -> tuple[Indices, float]:
+    """Return the side of less volume, and theta: its volume over the other side's."""
+    inside = float(graph.volumes[side].sum())
+    outside = volume_outside(graph, side, inside)
+    if inside <= outside * (1 + ROUNDING):
+        return side, inside / outside
+    return np.setdiff1d(np.flatnonzero(graph.volumes), side, assume_unique=True), outside / inside
+
+
+def _flow_cut(graph: Graph, region: Region, run: Run) -> Cut:
+    found, optimal = improve_by_flow(graph, region.reference, region.penalty, run)
+    side, _ = _smaller_side(graph, found)
+    # The quotient is not symmetric, so nothing is claimed for the optimum's complement.
+    return Cut(graph, side, _UNCONSTRAINED, region=region if optimal and side is found else None)
+
+
+def _repeat_flows(graph: Graph, reference: Indices, rounds: int, least: float, run: Run) -> Cut:
+    cut = Cut(graph, reference, _UNCONSTRAINED)
+    for done in range(rounds):
+        theta = cut.volume / volume_outside(graph, cut.indices, cut.volume)
+        method = "flow_improve" if theta >= least else "local_flow_improve"
+        better = _flow_cut(graph, Region(method, cut.indices, max(theta, least)), run)
+        stalled = better.conductance > cut.conductance * (1 - 1e-9)
+        cut = better if better.conductance <= cut.conductance else cut
+        if stalled or run.expired:
+            break
+        run.report("improving", (done + 1) / rounds)
+    return cut
