@@ -28,6 +28,10 @@ class Covariance(ABC):
         """The number of stored entries that a product reads."""
 
     @abstractmethod
+    def affinities(self) -> Floats:
+        """Return a cheap guide to how large each column's largest covariance with another is."""
+
+    @abstractmethod
     def product(self, values: Floats, support: Indices | slice = slice(None)) -> Floats:
         """Return C[:, support] @ values, for a vector or a matrix of values."""
 
@@ -77,6 +81,9 @@ class MatrixCovariance(Covariance):
     def cost(self) -> int:
         return self.matrix.size
 
+    def affinities(self) -> Floats:
+        return np.abs(self.matrix - np.diag(self.matrix.diagonal())).max(axis=1)
+
     def product(self, values: Floats, support: Indices | slice = slice(None)) -> Floats:
         return self.matrix[support].T @ values
 
@@ -112,6 +119,10 @@ class TableCovariance(Covariance):
     def __len__(self) -> int:
         return int(self.factor.shape[0])
 
+    def affinities(self) -> Floats:
+        # Columns whose variance sits in few rows are those that others match most closely.
+        return squared_norms(self.factor**2 / self.diagonal.max())
+
     def product(self, values: Floats, support: Indices | slice = slice(None)) -> Floats:
         return self.factor @ self._projected(self._rows(support).T @ values)
 
@@ -141,7 +152,7 @@ class TableCovariance(Covariance):
         return self.factor if isinstance(rows, slice) else self.factor[rows]
 
     def _projected(self, scores: Floats) -> Floats:
-        return scores - self.removed @ (self.removed.T @ scores)
+        return scores - np.dot(self.removed, self.removed.T @ scores)
 
 
 def covariance_of(table: Any) -> tuple[Floats, Covariance]:

@@ -4,12 +4,13 @@ A convex dispersion damps single outliers, but follows a large group of far ones
 stand out in some projection are dropped first.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Mask
+from tightcut.arrays import Floats, Indices, Mask
 from tightcut.graph.points import squared_norms
 from tightcut.linear.covariance import covariance_of
 from tightcut.nonlinear.descent import descend
@@ -23,7 +24,7 @@ _ROW_DIRECTIONS = 96
 _AXIS_DIRECTIONS = 16
 _BLOCK = 2048
 _DEVIATIONS = 3.3  # a normal variable lies this many deviations above its mean once in 2,000
-_REFITS = 2
+_PLAUSIBLE = 5.0  # deviations that a normal row rarely reaches in any of the projections
 
 
 def absolute_deviation(scores: Floats) -> Floats:
@@ -118,50 +119,69 @@ def fit_robustly(
         return _fit(table, count, subgradient, run, clean=False), np.ones(len(table), bool)
     rng = np.random.default_rng(run.seed)
     sample = rng.permutation(len(table))[: max(_SAMPLED_ROWS, 10 * count)]
-    extremes = outlyingness(table, sample, run)
-    least = max(int(np.ceil((1 - trim) * len(sample))), min(count + 1, len(sample)))
+    least = max(math.ceil((1 - trim) * len(sample)), min(count + 1, len(sample)))
+    extremes = outlyingness(table, sample, least, run)
     ceiling = np.partition(extremes[sample], least - 1)[least - 1]
-    kept = extremes <= ceiling
-    # The trimmed core is safe but narrow, so the rows that agree with it are let back in.
-    plausible = extremes <= max(ceiling, _cutoff(np.log(extremes[sample] + 1), np.expm1))
-    for rows in [*[sample] * (_REFITS - 1), np.arange(len(table))]:
+    kept, plausible = extremes <= ceiling, extremes <= max(ceiling, _PLAUSIBLE)
+    # The trimmed core is safe but narrow, so the rows that agree with its fit are let back in.
+    for rows in sample, slice(None):
         fit = _fit(table[sample[kept[sample]]], count, None, run, clean=True)
         agreeing = plausible[rows] & (fit.outlier_scores(*fit.distances(table[rows])) <= 1)
-        if agreeing.sum() > max(count, len(rows) / 2):
+        if agreeing.sum() > max(count, len(agreeing) / 2):
             kept[rows] = agreeing
     return _fit(table[kept], count, subgradient, run, clean=True), kept
 
 
-def outlyingness(table: Floats, sample: np.ndarray, run: Run) -> Floats:
+def outlyingness(table: Floats, sample: Indices, n_ordinary: int, run: Run) -> Floats:
     """Return how many robust deviations each row stands out by, in its worst projection.
 
-    The directions lead to sampled rows, and along the classical axes, which follow any group of
-    outliers strong enough to do harm. Distance from the centre counts as one more projection.
+    Outliers widen even a median's deviation, so it is measured again on the ``n_ordinary`` rows
+    of the sample that stand out least.
     """
-    center = np.median(table[sample], axis=0)
-    sampled = table[sample] - center
-    sources = sample[:_ROW_DIRECTIONS]
-    axes = covariance_of(sampled)[1].principal_axes(min(_AXIS_DIRECTIONS, *sampled.shape))
-    directions = np.vstack([sampled[: len(sources)], axes[1][axes[0] > 1e-12 * axes[0][0]]])
-    directions /= np.abs(directions).max(axis=1, keepdims=True) + np.finfo(float).tiny
-
-    def project(centred: Floats) -> Floats:
-        return np.vstack([directions @ centred.T, np.cbrt(squared_norms(centred))])
-
-    middles, spreads = _median_and_spread(project(sampled))
-    scales = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
+    projections = _Projections(table, sample)
+    ordinary = sampled = projections.of(sample)
+    for _ in range(2):
+        extremes = projections.extremes(sample, sampled.copy(), *_median_and_spread(ordinary))
+        ordinary = sampled[:, np.argsort(extremes)[:n_ordinary]]
+    scale = _median_and_spread(ordinary)
     extremes = np.empty(len(table))
-    for rows in _blocks(table):
-        run.report("outlyingness", rows.start / len(table))
-        deviations = project(table[rows] - center)
-        deviations -= middles[:, None]
-        deviations *= scales[:, None]
-        np.abs(deviations[:-1], out=deviations[:-1])
+    for block in _blocks(table):
+        run.report("outlyingness", block.start / len(table))
+        rows = np.arange(*block.indices(len(table)))
+        extremes[block] = projections.extremes(rows, projections.of(block), *scale)
+    return extremes
+
+
+class _Projections:
+    """The views in which rows are compared: along some directions, and by distance.
+
+    The directions lead to sampled rows, and along the classical axes, which follow any group of
+    outliers strong enough to do harm.
+    """
+
+    def __init__(self, table: Floats, sample: Indices) -> None:
+        sampled = table[sample]
+        self.table, self.sources = table, sample[:_ROW_DIRECTIONS]
+        self.center = np.median(sampled, axis=0)
+        count = min(_AXIS_DIRECTIONS, *sampled.shape)
+        variances, axes = covariance_of(sampled)[1].principal_axes(count)
+        axes = axes[variances > 1e-12 * variances[0]]
+        self.directions = np.vstack([table[self.sources] - self.center, axes])
+
+    def of(self, rows: Indices | slice) -> Floats:
+        """Return a column for each row. The last entry is its distance, made roughly normal."""
+        centred = self.table[rows] - self.center
+        return np.vstack([self.directions @ centred.T, np.cbrt(squared_norms(centred))])
+
+    def extremes(self, rows: Indices, views: Floats, middles: Floats, spreads: Floats) -> Floats:
+        """Return each row's largest deviation in its ``views``, which are overwritten."""
+        views -= middles[:, None]
+        views *= np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)[:, None]
+        np.abs(views[:-1], out=views[:-1])
         # With many columns, every row stands out in the direction that leads to itself.
-        own = np.flatnonzero((rows.start <= sources) & (sources < rows.stop))
-        deviations[own, sources[own] - rows.start] = 0
-        extremes[rows] = deviations.max(axis=0)
-    return np.maximum(extremes, 0)
+        _, own, places = np.intersect1d(self.sources, rows, True, return_indices=True)
+        views[own, places] = 0
+        return views.max(axis=0)
 
 
 def _fit(table: Floats, count: int, subgradient: Subgradient | None, run: Run, clean: bool) -> Fit:
@@ -177,9 +197,10 @@ def _fit(table: Floats, count: int, subgradient: Subgradient | None, run: Run, c
     rounding = 1e-6 * (spreads.max() or 1.0)
     fit = Fit(center, axes, variances, covariance.diagonal.sum(), np.maximum(spreads, rounding))
     _, away = fit.distances(table[:: 1 + len(table) // (4 * _SAMPLED_ROWS)])
+    middle, spread = _median_and_spread(away ** (2 / 3))  # which is roughly normal
     # Rows lie closer to a fit that was made to them than new ones will.
     leverage = min((count + 1) / len(table), 0.5)
-    cutoff = _cutoff(away ** (2 / 3), lambda x: x**1.5) * np.sqrt((1 + leverage) / (1 - leverage))
+    cutoff = (middle + _DEVIATIONS * spread) ** 1.5 * np.sqrt((1 + leverage) / (1 - leverage))
     return fit._replace(orthogonal_cutoff=max(cutoff, rounding))
 
 
@@ -206,12 +227,6 @@ def _median_and_spread(values: Floats) -> tuple[Floats, Floats]:
     deviations = np.abs(values - middles[..., None])
     spreads, means = 1.4826 * np.median(deviations, axis=-1), deviations.mean(axis=-1)
     return middles, np.where(spreads > 1e-12 * means, spreads, 1.2533 * means)
-
-
-def _cutoff(normalized: Floats, inverse: Callable[[Floats], Floats]) -> float:
-    """Return the largest ordinary value, given values transformed to be roughly normal."""
-    middle, spread = _median_and_spread(normalized)
-    return float(inverse(middle + _DEVIATIONS * spread))
 
 
 def _blocks(table: Floats) -> Iterator[slice]:

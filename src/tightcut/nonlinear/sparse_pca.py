@@ -6,6 +6,7 @@ non-zero entries, makes it keep the k largest, and so lets a user ask for a numb
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Breadth(NamedTuple):
     descended: int
 
 
-BREADTHS = {"fast": Breadth(4, 1), "default": Breadth(24, 3), "best": Breadth(512, 40)}
+BREADTHS = {"fast": Breadth(6, 1), "default": Breadth(32, 3), "best": Breadth(512, 40)}
 _TYPICAL_COST = 20_000
 _MOST_WIDENING = 12  # small tables get up to this many times the starts, since they cost little
 _SCOUTED_AT_ONCE = 32
@@ -157,7 +158,7 @@ class ComponentSearch:
         if size == 1:
             return
         yield best_loadings(self.covariance, _largest(np.abs(self.axis), size))
-        columns = self._scouted_columns()
+        columns = self._scouted_columns
         reached: dict[bytes, float] = {}
         for first in range(0, len(columns), _SCOUTED_AT_ONCE):
             reached |= self._scout(columns[first : first + _SCOUTED_AT_ONCE], size)
@@ -169,12 +170,17 @@ class ComponentSearch:
             support = rng.choice(len(self.covariance), size, replace=False)
             yield best_loadings(self.covariance, np.sort(support))
 
+    @cached_property
     def _scouted_columns(self) -> Indices:
-        """Return the widest columns, and those that weigh most in the first principal axis."""
-        count = min(self.breadth.scouted, np.count_nonzero(self.covariance.diagonal))
-        merits = np.where(self.covariance.diagonal > 0, np.abs(self.axis), -1)
-        merits[_largest(self.covariance.diagonal, count - count // 4)] = np.inf
-        return _largest(merits, count)
+        """The columns that rank highest by variance, by affinity or in the first axis."""
+        varying = np.flatnonzero(self.covariance.diagonal)
+        count = min(self.breadth.scouted, len(varying))
+        rankings = []
+        for merits in self.covariance.diagonal, self.covariance.affinities(), np.abs(self.axis):
+            top = varying[_largest(merits[varying], count)]
+            rankings.append(top[np.argsort(-merits[top])])
+        in_turn = dict.fromkeys(np.column_stack(rankings).ravel())
+        return np.array(list(in_turn)[:count])
 
     def _scout(self, columns: Indices, size: int) -> dict[bytes, float]:
         """Take two steps from each column, all in one product; return supports and their merit."""
