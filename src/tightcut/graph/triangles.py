@@ -4,6 +4,8 @@ import numpy as np
 
 from tightcut.arrays import Floats, Unsigned
 from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.assembly import Assembled
+from tightcut.graph.core import Graph
 from tightcut.jit import kernel
 
 # Past this, the graph is so dense that counting is slow and most pairs share neighbours anyway.
@@ -11,22 +13,24 @@ _MOST_STEPS_AN_ARC = 40
 _NODES_A_CALL = 50_000
 
 
-def sharpened(adjacency: Adjacency) -> Adjacency:
+def sharpened(graph: Graph) -> Graph:
     """Multiply each weight by (2 + the number of neighbours that the edge's ends share)^2.
 
     Edges within a cluster lie in more triangles than edges between clusters. The weights are
-    also divided by the largest. A very dense graph is returned as it is.
+    also divided by the largest, and self-loops go. A very dense graph is returned as it is.
     """
-    offsets, neighbors, weights = adjacency
-    n = len(offsets) - 1
+    offsets, neighbors, weights = graph.adjacency
+    n = graph.n_nodes
     starts, heads = _upward_edges(offsets, neighbors)
     upward = np.diff(starts).astype(float)
     if upward @ (np.diff(offsets) - upward) >= _MOST_STEPS_AN_ARC * len(neighbors):
-        return adjacency
+        return graph
     counts, slots = np.zeros(len(heads) + 1, np.uint32), np.zeros(n, np.uint32)
     for first in range(0, n, _NODES_A_CALL):
         _count_triangles(starts, heads, first, min(first + _NODES_A_CALL, n), slots, counts)
-    return Adjacency(offsets, neighbors, _reweigh(adjacency, starts, heads, counts, weights.max()))
+    weights = _reweigh(graph.adjacency, starts, heads, counts, weights.max())
+    adjacency = Adjacency(offsets, neighbors, weights)
+    return Graph.from_assembled(Assembled(adjacency, np.zeros(n), graph.node_names))
 
 
 @kernel

@@ -16,6 +16,7 @@ from tightcut.sets.known import Known, nearest_labels
 _MOST_HOPS = 10  # to the nearest label, on average; a graph with more is coarsened
 _CLUSTER_SIZE = 8
 _SPREAD = 3.0  # the first diffusion ends with about exp(-_SPREAD) of its error
+_ROUND_BETA, _ROUND_STEPS = 0.95, 10
 _FLOOR = 1e-3  # of a score, so that its fourth power leaves room in single precision
 
 
@@ -24,11 +25,14 @@ class Schedule(NamedTuple):
 
     steps_a_hop: int  # of the first diffusion, for each edge between a node and its nearest label
     rounds: int
-    beta: float = 0.95
-    steps: int = 10
 
 
-SCHEDULES = {"fast": Schedule(12, 2), "default": Schedule(16, 5), "best": Schedule(24, 12)}
+# The scores of an effort's schedules are averaged.
+SCHEDULES = {
+    "fast": [Schedule(12, 2)],
+    "default": [Schedule(16, 5)],
+    "best": [Schedule(12, 8), Schedule(30, 8)],
+}
 
 
 def threshold_scores(
@@ -55,7 +59,7 @@ def threshold_scores(
         if sizes is not None:
             balance(members, sizes, counts.astype(np.float32), factors)
         known.impose(normalize_rows(members))
-        scores = walk.diffuse(members, schedule.beta, schedule.steps, run)
+        scores = walk.diffuse(members, _ROUND_BETA, _ROUND_STEPS, run)
         # A small class loses more of itself by diffusion, and would shrink round by round.
         kept = (walk.shares @ (scores * members)) / (walk.shares @ members)
         scores /= np.sqrt(np.maximum(kept, _FLOOR))
@@ -91,5 +95,6 @@ def _first_scores(
     spread = walk.diffuse(sources, 1 - (_SPREAD / steps) ** 2 / 2, steps, run)
     scores = softened(spread)
     beyond = np.flatnonzero(spread @ np.ones(known.n_classes, np.float32) <= 0)
-    known._replace(nodes=beyond, codes=nearest[beyond]).impose(scores)
+    scores[beyond] = 0
+    scores[beyond, nearest[beyond]] = 1
     return scores

@@ -65,6 +65,15 @@ def balance(scores: Table, sizes: Indices, counts: Table, factors: Floats) -> No
     scores *= factors.astype(scores.dtype)
 
 
+def balanced(scores: Floats, sizes: Indices, known: Known) -> Floats:
+    """Return sharpened scores whose best classes have about these sizes."""
+    # Only a nearly hard assignment has column totals close to its class sizes.
+    sharp = np.maximum(scores, 1e-3) ** 8
+    balance(sharp, sizes, np.ones(len(sharp)), np.ones(len(sizes)))
+    known.impose(normalize_rows(sharp))
+    return sharp
+
+
 def round_to_sizes(scores: Table, sizes: Indices, known: Known) -> Labels:
     """Give each node its best class, then meet ``sizes`` by the moves that lose the least score."""
     codes = scores.argmax(axis=1).astype(np.int32)

@@ -1,5 +1,6 @@
 """Label every node from a few labelled ones."""
 
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tightcut.arrays import Floats, Indices, Labels
 from tightcut.checks import Effort, check_choice, check_effort, check_number
 from tightcut.errors import InputError
+from tightcut.flow.borders import settle_borders
 from tightcut.graph.core import Graph, as_graph
 from tightcut.graph.triangles import sharpened
 from tightcut.linear.label_spreading import harmonic_scores, poisson_potentials, zhou_scores
@@ -14,7 +16,7 @@ from tightcut.nonlinear.threshold_dynamics import SCHEDULES, threshold_scores
 from tightcut.runtime import Progress, Run
 from tightcut.sets.class_scores import (
     Table,
-    balance,
+    balanced,
     normalize_rows,
     read_class_sizes,
     round_to_sizes,
@@ -24,7 +26,9 @@ from tightcut.sets.known import UNKNOWN, Known, nearest_labels, read_known
 from tightcut.sets.labelling import Labelling
 
 METHODS = ("auto", "threshold", "total_variation", "pagerank", "harmonic", "poisson")
-MAX_SCORES = 500_000_000
+MAX_SCORES = 200_000_000
+_FIDELITY = 0.2  # what leaving a certain class costs a node, as a share of its degree
+_LEAST_DOUBT = 0.02
 
 
 def classify(
@@ -45,9 +49,9 @@ def classify(
     Args:
         graph: Anything that ``Graph`` accepts.
         labels: A mapping or a pandas Series from nodes to classes; None and NaN are no label.
-        method: ``"threshold"`` diffuses and thresholds in turn, and is what ``"auto"`` means.
-            ``"total_variation"`` goes on to move the borders by minimum cuts. ``"pagerank"`` (Zhou
-            et al.), ``"harmonic"`` and ``"poisson"`` are the linear methods.
+        method: ``"threshold"`` diffuses and thresholds in turn. ``"total_variation"`` goes on to
+            move the borders by minimum cuts. ``"auto"`` is the second at ``effort="best"``, else
+            the first. ``"pagerank"`` (Zhou et al.), ``"harmonic"`` and ``"poisson"`` are linear.
         class_sizes: A size or share for each class. The reached nodes are divided in exactly
             these proportions, up to rounding.
         beta: For ``"pagerank"``, the chance that the walk goes on.
@@ -57,8 +61,9 @@ def classify(
     ['left', 'left', 'right', 'right']
     """
     graph = as_graph(graph)
-    method = check_choice("method", method, METHODS).replace("auto", "threshold")
     beta, effort = check_number("beta", beta, 0.01, 0.9999), check_effort(effort)
+    if check_choice("method", method, METHODS) == "auto":
+        method = "total_variation" if effort == "best" else "threshold"
     classes, known = read_known(graph, labels)
     if graph.n_nodes * len(classes) > MAX_SCORES:
         raise InputError(
@@ -73,23 +78,21 @@ def classify(
     part = graph if len(reached) == graph.n_nodes else graph.subgraph_at(reached)
     part_known = known._replace(nodes=reached.searchsorted(known.nodes))
     with Run(n_jobs, progress, time_limit, random_state) as run:
-        raw = _scores(part, part_known, sizes, method, beta, effort, run)
-        part_scores = _settled(raw, part, part_known, codes[reached])
-        codes[reached] = _decided(part_scores, part_known, sizes)
-    scores = part_scores if part is graph else np.zeros((graph.n_nodes, len(classes)))
-    if part is not graph:
-        scores[reached] = part_scores
-    return Labelling(graph, classes, codes, scores, known, method)
+        if method in ("threshold", "total_variation"):
+            part = sharpened(part)
+        scores = _spread(part, part_known, sizes, method, beta, effort, run)
+        scores = _settled(scores, part, part_known, codes[reached])
+        if sizes is not None:
+            scores = balanced(scores, sizes, part_known)
+        if method == "total_variation":
+            scores = _with_short_borders(scores, part, run)
+    chosen = scores.argmax(axis=1) if sizes is None else round_to_sizes(scores, sizes, part_known)
+    codes[reached] = chosen
+    return Labelling(graph, classes, codes, _padded(scores, reached, len(codes)), known, method)
 
 
-def _scores(
-    graph: Graph,
-    known: Known,
-    sizes: Indices | None,
-    method: str,
-    beta: float,
-    effort: str,
-    run: Run,
+def _spread(
+    graph: Graph, known: Known, sizes: Indices | None, method: str, beta: float, effort: str, run: Run
 ) -> Table:
     if known.n_classes == 1:
         return np.ones((graph.n_nodes, 1))
@@ -99,7 +102,8 @@ def _scores(
         return harmonic_scores(graph, known, run)
     if method == "poisson":
         return softened(poisson_potentials(graph, known, run))
-    return threshold_scores(sharpened(graph.adjacency), known, sizes, SCHEDULES[effort], run)
+    spread = partial(threshold_scores, graph.adjacency, known, sizes, run=run)
+    return reduce(np.add, run.map(spread, SCHEDULES[effort], "spreading labels"))
 
 
 def _settled(raw: Table, graph: Graph, known: Known, nearest: Labels) -> Floats:
@@ -116,10 +120,24 @@ def _settled(raw: Table, graph: Graph, known: Known, nearest: Labels) -> Floats:
     return normalize_rows(scores)
 
 
-def _decided(scores: Floats, known: Known, sizes: Indices | None) -> Labels:
-    if sizes is None:
-        return scores.argmax(axis=1).astype(np.int32)
-    sharp = np.maximum(scores, 1e-3) ** 8
-    balance(sharp, sizes, np.ones(len(sharp)), np.ones(len(sizes)))
-    known.impose(normalize_rows(sharp))
-    return round_to_sizes(sharp, sizes, known)
+def _with_short_borders(scores: Floats, graph: Graph, run: Run) -> Floats:
+    """Let doubtful nodes take their second class where that cuts less. The winner gains half."""
+    nodes = np.arange(len(scores))
+    codes = scores.argmax(axis=1).astype(np.int32)
+    others = scores.copy()
+    others[nodes, codes] = 0
+    rivals = others.argmax(axis=1).astype(np.int32)
+    second = others[nodes, rivals]
+    costs = _FIDELITY * graph.volumes * (scores[nodes, codes] - second)
+    doubtful = np.flatnonzero(second > _LEAST_DOUBT)
+    codes = settle_borders(graph.adjacency, codes, doubtful, rivals[doubtful], costs[doubtful], run)
+    scores[nodes, codes] += 1
+    return scores / 2
+
+
+def _padded(scores: Floats, reached: Indices, n_nodes: int) -> Floats:
+    if len(reached) == n_nodes:
+        return scores
+    padded = np.zeros((n_nodes, scores.shape[1]))
+    padded[reached] = scores
+    return padded
