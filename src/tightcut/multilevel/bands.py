@@ -1,0 +1,257 @@
+"""Minimum cuts in a band around the border between two parts.
+
+The band's minimum cut is seldom balanced. As in Hamann and Strasser's FlowCutter, nodes are then
+pinned to the side that is too light and the flow grows, until a cut is balanced or too heavy.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Mask, Unsigned
+from tightcut.flow.mincut import Network, add_closure, build_network, cut_weight, push_flow
+from tightcut.jit import kernel, subroutine
+from tightcut.multilevel.goal import Goal, excess, pair_cost, slopes
+from tightcut.multilevel.level import FREE, Level
+from tightcut.multilevel.parts import Parts, find_borders, largest_ratio, move
+from tightcut.sets.balances import SMALLER
+
+_ROUNDING = 1e-11
+_MOST_PASSES = 400  # over a band's edges; a flow that needs more is given up
+
+
+class BandPlan(NamedTuple):
+    """How much flow work to do on a level."""
+
+    rounds: int
+    depth: int = 3  # in edges from the border
+    share: float = 0.3  # of a part's load, at most
+    steps: int = 8  # of pinning
+
+
+def cut_bands(level: Level, goal: Goal, parts: Parts, plan: BandPlan) -> bool:
+    """Recut each border, then again those of parts that improved. Return whether any did."""
+    slots = np.zeros(len(level.sizes), np.uint32)
+    band = np.empty(len(level.sizes), np.int64)
+    active = set(range(len(parts.loads)))
+    any_improved = False
+    for _ in range(plan.rounds):
+        low, high, starts, nodes = find_borders(parts)
+        improved = set()
+        for i, (a, b) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
+            border = nodes[starts[i] : starts[i + 1]]
+            if (a in active or b in active) and _recut(level, goal, parts, plan, a, b, border, band, slots):
+                improved |= {a, b}
+        if not improved:
+            break
+        active, any_improved = improved, True
+    return any_improved
+
+
+@kernel
+def _recut(
+    level: Level,
+    goal: Goal,
+    parts: Parts,
+    plan: BandPlan,
+    a: int,
+    b: int,
+    border: Unsigned,
+    band: Indices,
+    slots: Unsigned,
+) -> bool:
+    """Replace the border between a and b by the best cut found, and say if the score fell."""
+    middle = end = 0
+    for part in (a, b):
+        middle, end = end, end + _grow(level, parts, plan, part, border, band[end:], slots)
+    for i in range(middle // 2):  # the band then runs from deep in a to deep in b
+        band[i], band[middle - 1 - i] = band[middle - 1 - i], band[i]
+    nodes = band[:end]
+    network = build_network(level.adjacency, nodes, slots, parts.labels, a, b)
+    sizes, foreign = np.empty(end), np.empty(end)
+    best = np.empty(end, np.bool_)
+    for i in range(end):
+        sizes[i], best[i] = level.sizes[nodes[i]], i < middle
+        foreign[i] = level.degrees[nodes[i]] - network.to_source[i] - network.to_sink[i]
+        for e in range(network.starts[i], network.ends[i]):
+            foreign[i] -= network.residuals[e]
+        if len(parts.loads) == 2:
+            foreign[i] = 0.0
+    side, ranks = np.empty(end, np.bool_), np.empty(end, np.int64)
+    improved = _pierce(network, goal, parts, (a, b), sizes, foreign, plan.steps, best, side, ranks)
+    for i in range(end):
+        if best[i] != (i < middle):
+            move(level, parts, nodes[i], a if best[i] else b)
+    return improved
+
+
+@subroutine
+def _grow(
+    level: Level,
+    parts: Parts,
+    plan: BandPlan,
+    part: int,
+    border: Unsigned,
+    band: Indices,
+    slots: Unsigned,
+) -> int:
+    """List a part's free nodes breadth first from the border, and return how many were taken."""
+    offsets, neighbors, _ = level.adjacency
+    room, most = plan.share * parts.loads[part], parts.counts[part] - 1
+    head, tail, layer_end, depth = -1, 0, 0, 0
+    while head < tail and depth < plan.depth:
+        reached = border if head < 0 else neighbors[offsets[band[head]] : offsets[band[head] + 1]]
+        for v in reached:
+            if slots[v] == 0 and parts.labels[v] == part and level.sizes[v] <= room and tail < most:
+                if len(level.fixed) and level.fixed[v] != FREE:
+                    continue
+                slots[v] = 1
+                room -= level.sizes[v]
+                band[tail] = v
+                tail += 1
+        head += 1
+        if head == layer_end:
+            layer_end, depth = tail, depth + 1
+    for i in range(tail):
+        slots[band[i]] = 0
+    return tail
+
+
+@subroutine
+def _pierce(
+    network: Network,
+    goal: Goal,
+    parts: Parts,
+    pair: tuple[int, int],
+    sizes: Floats,
+    foreign: Floats,
+    steps: int,
+    best: Mask,
+    side: Mask,
+    ranks: Indices,
+) -> bool:
+    """Overwrite ``best``, the nodes in the pair's first part, with the best side found.
+
+    ``foreign`` is each node's weight to third parts. Loads and foreign weights below are shifts:
+    what the first part gains against the present.
+    """
+    (a, b), n, unit = pair, len(sizes), largest_ratio(parts)
+    price, least, most, slack = _terms(goal, parts, pair, unit)
+    present_cut = cut_weight(network, best)
+    held = held_foreign = 0.0
+    for i in range(n):
+        network.excess[i] += price * sizes[i]
+        held += sizes[i] * best[i]
+        held_foreign += foreign[i] * best[i]
+    present = record = _judge(goal, parts, pair, unit, 0.0, 0.0, 0.0)
+    budget = _MOST_PASSES * (len(network.heads) + n)
+    for _ in range(steps):
+        budget = push_flow(network, budget)
+        if budget < 0:
+            break
+        shift = -held
+        for i in range(n):
+            side[i] = network.heights[i] == n
+            shift += sizes[i] * side[i]
+        # All minimum cuts have this value. Pinning only raises it.
+        priced_change = cut_weight(network, side) - present_cut - price * shift
+        if priced_change > (slack + _ROUNDING) * present_cut and present[0] == 0:
+            break
+        # Pass from the smallest source side to the largest, through minimum cuts only.
+        for i in range(n):
+            side[i], ranks[i] = False, n + 1
+        shift, foreign_shift, rank, best_rank, heavy_rank = -held, -held_foreign, 0, -1, -1
+        for i in range(-n, n):  # the first lap gathers the smallest side, as rank 0
+            root = i % n
+            wanted = network.excess[root] > 0 if i < 0 else network.heights[root] == n
+            grew = wanted and not side[root]
+            if grew:
+                rank += i >= 0
+                for j in range(add_closure(network, side, root)):
+                    u = network.queue[j]
+                    ranks[u] = rank
+                    shift += sizes[u]
+                    foreign_shift += foreign[u]
+            if i == -1 or (grew and i >= 0):
+                change = priced_change + price * shift
+                verdict = _judge(goal, parts, pair, unit, change, shift, foreign_shift)
+                if _is_better(verdict, record):
+                    record, best_rank = verdict, rank
+                if shift >= least:
+                    heavy_rank = rank if heavy_rank < 0 else heavy_rank
+                    if shift > most:
+                        break
+                    heavy_rank = n + 2
+        if best_rank >= 0:
+            for i in range(n):
+                best[i] = ranks[i] <= best_rank
+        if heavy_rank == n + 2:
+            break
+        to_source = heavy_rank < 0
+        if not _pin(network, sizes, side, to_source, least - shift if to_source else shift - most):
+            break
+    return record[0] < present[0] or record[1] < present[1] * (1 - _ROUNDING)
+
+
+@subroutine
+def _terms(
+    goal: Goal, parts: Parts, pair: tuple[int, int], unit: float
+) -> tuple[float, float, float, float]:
+    """Return the cut that a unit of load is worth, the shifts to aim for, and the cut to spare."""
+    (a, b), loads = pair, parts.loads
+    cut_a, load_a = slopes(goal, unit, parts.cuts[a], loads[a], loads[b])
+    cut_b, load_b = slopes(goal, unit, parts.cuts[b], loads[b], loads[a])
+    price = (load_a - load_b) / (cut_a + cut_b)
+    least = max(goal.lower[a] - loads[a], loads[b] - goal.upper[b])
+    most = min(goal.upper[a] - loads[a], loads[b] - goal.lower[b])
+    if goal.shape != SMALLER or len(loads) > 2:
+        return price, least, most, 0.0
+    even = (loads[b] - loads[a]) / 2
+    if price == 0:
+        return price, even, even, abs(even) / min(loads[a], loads[b])
+    return (price, least, even, 0.0) if even > 0 else (price, even, most, 0.0)
+
+
+@subroutine
+def _judge(
+    goal: Goal,
+    parts: Parts,
+    pair: tuple[int, int],
+    unit: float,
+    change: float,
+    shift: float,
+    foreign_shift: float,
+) -> tuple[float, float, float]:
+    """Return the pair's violation, cost and unevenness, were its cut to change and load to shift."""
+    a, b = pair
+    load_a, load_b = parts.loads[a] + shift, parts.loads[b] - shift
+    cut_a, cut_b = parts.cuts[a] + change + foreign_shift, parts.cuts[b] + change - foreign_shift
+    return (
+        excess(goal, a, load_a) + excess(goal, b, load_b),
+        pair_cost(goal, unit, max(cut_a, 0.0), load_a, max(cut_b, 0.0), load_b),
+        abs((goal.upper[a] - load_a) - (goal.upper[b] - load_b)),
+    )
+
+
+@subroutine
+def _is_better(verdict: tuple[float, float, float], record: tuple[float, float, float]) -> bool:
+    if verdict[0] != record[0]:
+        return verdict[0] < record[0]
+    return verdict[1] < record[1] or (verdict[1] == record[1] and verdict[2] < record[2])
+
+
+@subroutine
+def _pin(network: Network, sizes: Floats, side: Mask, to_source: bool, lack: float) -> bool:
+    """Pin the light side, and a share of what it lacks from the nodes that lie deepest its way."""
+    n, pinned = len(sizes), False
+    infinity = np.inf if to_source else -np.inf
+    wanted = lack / 3
+    for step in range(n):
+        u = step if to_source else n - 1 - step
+        if side[u] == to_source:
+            network.excess[u] = infinity
+        elif (wanted > 0 or not pinned) and network.excess[u] != -infinity:
+            network.excess[u] = infinity
+            wanted -= sizes[u]
+            pinned = True
+    return pinned

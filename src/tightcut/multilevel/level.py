@@ -1,0 +1,44 @@
+"""One graph of the hierarchy, and the step to the next coarser one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Labels, Unsigned
+from tightcut.graph.adjacency import Adjacency, induce, row_sums
+from tightcut.graph.coarsening import contract
+
+FREE = -1
+NONE_FIXED = np.empty(0, np.int32)
+
+
+class Level(NamedTuple):
+    """A graph whose nodes have sizes, and some of them a part that they must stay in."""
+
+    adjacency: Adjacency
+    sizes: Floats
+    degrees: Floats  # without self-loops: the cut around each node
+    fixed: Labels  # a part or FREE for each node; empty if all are free
+
+
+def make_level(adjacency: Adjacency, sizes: Floats, fixed: Labels = NONE_FIXED) -> Level:
+    """Return the level with these edges, node sizes and fixed parts."""
+    return Level(adjacency, sizes, row_sums(adjacency), fixed)
+
+
+def merge(level: Level, clusters: Unsigned, count: int) -> Level:
+    """Contract each cluster, none of which may hold nodes fixed to different parts."""
+    fixed = level.fixed
+    if len(fixed):
+        fixed = np.full(count, FREE, np.int32)
+        pinned = level.fixed != FREE
+        fixed[clusters[pinned]] = level.fixed[pinned]
+    adjacency = contract(level.adjacency, clusters, count)
+    return make_level(adjacency, np.bincount(clusters, level.sizes, count), fixed)
+
+
+def restrict(level: Level, nodes: Indices) -> Level:
+    """Return the level that ``nodes`` induce."""
+    adjacency = induce(level.adjacency, nodes, np.zeros(len(level.sizes), np.uint32))
+    fixed = level.fixed[nodes] if len(level.fixed) else level.fixed
+    return make_level(adjacency, level.sizes[nodes], fixed)

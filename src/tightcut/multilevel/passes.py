@@ -1,0 +1,142 @@
+"""Where node-moving searches start: from whole boundaries, or from single nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Unsigned
+from tightcut.jit import kernel, subroutine
+from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.level import Level
+from tightcut.multilevel.moves import (
+    ANY_PARTS,
+    KEPT,
+    REPAIR,
+    TRIED,
+    WORK,
+    Searcher,
+    make_searcher,
+    promise,
+    search,
+    set_prices,
+)
+from tightcut.multilevel.parts import Parts, find_borders
+from tightcut.randomness import Stream, below, shuffle
+
+
+class MovePlan(NamedTuple):
+    """How much node moving to do on a level."""
+
+    passes: int  # searches from the whole boundary
+    patience: int
+    pair_passes: int = 0  # searches from each border between two of more than two parts
+    local_work: float = 0.0  # edges that searches from single nodes may read, per edge
+    local_patience: int = 0
+    daring: float = 2.0
+
+
+@kernel
+def move_nodes(
+    level: Level, goal: Goal, parts: Parts, plan: MovePlan, grow: bool, rng: Stream
+) -> None:
+    """Meet the bounds if possible, and lower the cost.
+
+    With ``grow``, part 0 of two first grows greedily through the whole level, and keeps its best.
+    """
+    n, k = len(level.sizes), len(parts.loads)
+    searcher = make_searcher(level, k)
+    seeds = np.empty(n, np.uint32)
+    everywhere = (0, 1) if k == 2 else (ANY_PARTS, ANY_PARTS)
+    for number in range(plan.passes + 1):
+        violated = set_prices(goal, parts, searcher) > 0
+        growing = grow and number == 0
+        if violated and not growing and (number > 0 or k > 2):
+            count = _misplaced(goal, parts, seeds, rng)
+            search(level, goal, parts, searcher, seeds[:count], (REPAIR, REPAIR), n, np.inf)
+            set_prices(goal, parts, searcher)
+        if number == plan.passes:
+            break
+        count = _boundary(level, parts, searcher, seeds, rng)
+        patience = n if growing else min(plan.patience, 8 + count // 2)
+        improved = search(level, goal, parts, searcher, seeds[:count], everywhere, patience, np.inf)
+        if not (improved or violated or growing):
+            break
+    for _ in range(plan.pair_passes if k > 2 else 0):
+        low, high, starts, nodes = find_borders(parts)
+        for i in range(len(low)):
+            pair, border = (np.int64(low[i]), np.int64(high[i])), nodes[starts[i] : starts[i + 1]]
+            search(level, goal, parts, searcher, border, pair, min(plan.patience, len(border)), 2 * plan.daring)
+    if plan.local_work > 0:
+        _search_locally(level, goal, parts, searcher, plan, seeds, np.zeros(n, np.uint8), rng)
+
+
+_WAITING, _SPENT = 1, 2
+
+
+@subroutine
+def _search_locally(
+    level: Level,
+    goal: Goal,
+    parts: Parts,
+    searcher: Searcher,
+    plan: MovePlan,
+    seeds: Unsigned,
+    marks: np.ndarray,
+    rng: Stream,
+) -> None:
+    """Search from one boundary node at a time, which climbs hills that a whole pass cannot."""
+    set_prices(goal, parts, searcher)
+    tally, pair = searcher.tally, (0, 1) if len(parts.loads) == 2 else (ANY_PARTS, ANY_PARTS)
+    budget = tally[WORK] + plan.local_work * len(level.adjacency.neighbors)
+    count = _boundary(level, parts, searcher, seeds, rng)
+    for i in range(count):
+        marks[seeds[i]] = _WAITING
+    while count > 0 and tally[WORK] < budget:
+        i = below(rng, count)
+        count -= 1
+        seeds[i], seeds[count] = seeds[count], seeds[i]
+        u = seeds[count]
+        fresh, marks[u] = marks[u] == _WAITING, 0
+        if not fresh or parts.outer[u] <= 0:
+            continue
+        start = seeds[count : count + 1]
+        improved = search(level, goal, parts, searcher, start, pair, plan.local_patience, plan.daring)
+        for i in range(tally[TRIED]):
+            v = searcher.moved[i]
+            if improved and i < tally[KEPT] + 2:
+                if marks[v] == 0:
+                    seeds[count] = v
+                    count += 1
+                marks[v] = _WAITING
+            elif marks[v] == _WAITING:
+                marks[v] = _SPENT
+
+
+@subroutine
+def _boundary(level: Level, parts: Parts, searcher: Searcher, seeds: Unsigned, rng: Stream) -> int:
+    """List the boundary in random order, and the inner nodes worth moving for their size alone."""
+    count = 0
+    priced = len(parts.loads) == 2 and searcher.load_prices[0] != searcher.load_prices[1]
+    for u in range(len(seeds)):
+        seeds[count] = u
+        listed = parts.outer[u] > 0
+        if priced and not listed:
+            listed = promise(level, parts, searcher, u, 1 - parts.labels[u], level.degrees[u] / 2) > 0
+        count += listed
+    shuffle(rng, seeds, 0, count)
+    return count
+
+
+@subroutine
+def _misplaced(goal: Goal, parts: Parts, seeds: Unsigned, rng: Stream) -> int:
+    """List the nodes of overloaded parts or, if some part is too light, of all that can give."""
+    lacking = False
+    for part in range(len(parts.loads)):
+        lacking |= parts.loads[part] < goal.lower[part]
+    count = 0
+    for u in range(len(seeds)):
+        part = parts.labels[u]
+        seeds[count] = u
+        count += parts.loads[part] > (goal.lower[part] if lacking else goal.upper[part])
+    shuffle(rng, seeds, 0, count)
+    return count
