@@ -9,6 +9,7 @@ from tightcut.randomness import Stream, below, shuffle, uniform
 
 NO_CLASSES = np.empty(0, np.int32)
 _BLOCK = 64  # nodes are visited in blocks of neighbouring numbers, which the cache favours
+_WEAKEST_TIE = 0.3  # of a node's strongest; rather than cross a bottleneck, it stays alone
 _UNSET = np.uint32(0xFFFFFFFF)
 
 
@@ -55,7 +56,7 @@ def cluster_nodes(
                     pull[cluster] += weights[e]
             own = best = leaders[u]
             loads[own] -= sizes[u]
-            best_rating = strongest = 0.0
+            best_rating = best_weight = strongest = 0.0
             wanted[u] = _UNSET
             jitter = uniform(rng)
             for t in range(count):
@@ -72,7 +73,9 @@ def cluster_nodes(
                 if size_penalty > 0:
                     rating /= load if size_penalty == 1 else np.sqrt(load)
                 if rating > best_rating and (load <= max_size or cluster == own):
-                    best, best_rating = cluster, rating
+                    best, best_rating, best_weight = cluster, rating, weight
+            if best_weight < _WEAKEST_TIE * strongest:
+                best = own
             leaders[u] = best
             loads[best] += sizes[u]
             if best != own:

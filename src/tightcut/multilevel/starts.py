@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tightcut.arrays import Floats, Labels
-from tightcut.multilevel.bands import BandPlan
-from tightcut.multilevel.cycle import Cycle, Plan, Solution, best_of, draw
+from tightcut.multilevel.cycle import Cycle, Plan, Solution, draw
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import FREE, Level, restrict
 from tightcut.multilevel.passes import MovePlan
@@ -15,8 +14,8 @@ from tightcut.sets.balances import CONSTANT
 _QUICK = Plan(MovePlan(passes=3, patience=20))
 
 
-def grow_bisection(cycle: Cycle, level: Level) -> Solution:
-    """Grow part 0 greedily from several random nodes, and return the best outcome."""
+def grow_bisection(cycle: Cycle, level: Level) -> list[Solution]:
+    """Grow part 0 greedily from each of several random nodes."""
     n = len(level.sizes)
     blank = np.ones(n, np.int32)
     free = None
@@ -31,14 +30,14 @@ def grow_bisection(cycle: Cycle, level: Level) -> Solution:
             labels[draw(cycle.rng, n)] = 0
         elif len(free) > (0 if (level.fixed == 1).any() else 1):
             labels[free[draw(cycle.rng, len(free))]] = 0
-        found.append(quick.refine(level, labels, coarse=True, grow=True))
-    return best_of(found)
+        found.append(quick.refine(level, labels, grow=True))
+    return found
 
 
-def bisect_recursively(cycle: Cycle, level: Level, plan: Plan) -> Solution:
+def bisect_recursively(cycle: Cycle, level: Level, plan: Plan) -> list[Solution]:
     """Halve the level again and again, by cycles with ``plan``, in proportion to the bounds."""
-    labels = _split(replace(cycle, plan=plan, on_coarsening=None), level, cycle.goal.upper)
-    return cycle.refine(level, labels, coarse=True)
+    labels = _split(replace(cycle, plan=plan, propose=None), level, cycle.goal.upper)
+    return [cycle.refine(level, labels)]
 
 
 def _split(cycle: Cycle, level: Level, capacities: Floats) -> Labels:

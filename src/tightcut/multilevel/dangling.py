@@ -1,0 +1,95 @@
+"""Small sets that hang on a graph by few edges, which coarsening may tear apart or merge away."""
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Labels
+from tightcut.flow.descent import descend
+from tightcut.flow.mincut import build_network
+from tightcut.jit import kernel
+from tightcut.multilevel.cycle import Cycle, Solution
+from tightcut.multilevel.goal import Goal, excess, pair_cost, score
+from tightcut.multilevel.level import Level
+from tightcut.sets.sweep import prefix_cuts
+
+_MOST_NODES_SORTED = 20_000
+
+
+def loosest_nodes(cycle: Cycle, level: Level) -> list[Solution]:
+    """Propose the node with the least cut for its size, or as many such as the bounds need."""
+    looseness = level.degrees / level.sizes
+    least = cycle.goal.lower[0]
+    if least == 0:
+        order = looseness.argmin(keepdims=True)
+        cuts = level.degrees[order]
+    elif len(looseness) <= _MOST_NODES_SORTED:
+        order = looseness.argsort()
+        order = order[: np.searchsorted(np.cumsum(level.sizes[order]), least) + 1][: len(order) - 1]
+        cuts = prefix_cuts(level.adjacency, order, np.zeros(len(looseness), np.uint32))
+    else:
+        return []
+    return [bisection(level, cycle.goal, order, cuts[-1])]
+
+
+def best_subtree(level: Level, goal: Goal) -> list[Solution]:
+    """Return the best cut below an edge of a depth-first tree. Every bridge is among these."""
+    nodes, cut = _search_depth_first(level, goal, int(level.degrees.argmax()))
+    return [bisection(level, goal, nodes, cut)] if len(nodes) else []
+
+
+def best_subset(level: Level, goal: Goal, region: Indices, ratio: float) -> list[Solution]:
+    """Return the subset of ``region`` with the least cut / load, if that is below ``ratio``."""
+    n, sizes = len(level.sizes), level.sizes[region]
+    network = build_network(level.adjacency, region, np.zeros(n, np.uint32), np.empty(0, np.int32), 0, 0)
+    best, ratio = descend(network, sizes, ratio, low=goal.lower[0])
+    return [] if best is None else [bisection(level, goal, region[best], ratio * sizes[best].sum())]
+
+
+def bisection(level: Level, goal: Goal, nodes: Indices, cut: float) -> Solution:
+    """Return the solution that has ``nodes``, whose cut is known, as part 0."""
+    labels: Labels = np.ones(len(level.sizes), np.int32)
+    labels[nodes] = 0
+    load = level.sizes[nodes].sum()
+    loads: Floats = np.array([load, level.sizes.sum() - load])
+    return Solution(score(goal, loads, np.full(2, cut)), labels)
+
+
+@kernel
+def _search_depth_first(level: Level, goal: Goal, root: int) -> tuple[Indices, float]:
+    """Every edge joins a node to an ancestor, so a subtree's cut is its edges up less those down."""
+    offsets, neighbors, weights = level.adjacency
+    n, total = len(level.sizes), 0.0
+    for u in range(n):
+        total += level.sizes[u]
+    numbers = np.zeros(n, np.uint32)  # from 1, in the order of the visits
+    order = np.empty(n, np.int64)
+    stack, cursors = np.empty(n, np.uint32), np.empty(n, np.uint32)
+    cuts, loads = np.empty(n), np.empty(n)  # of the subtrees on the stack
+    depth, count, first, last, best_cost, best_cut = -1, 0, 0, 0, np.inf, 0.0
+    child = root
+    while child >= 0 or depth > 0 or cursors[0] < offsets[root + 1]:
+        if child >= 0:
+            depth += 1
+            order[count] = stack[depth] = child
+            count += 1
+            numbers[child], cursors[depth] = count, offsets[child]
+            cuts[depth], loads[depth] = 0.0, level.sizes[child]
+        u, cut, child = stack[depth], cuts[depth], -1
+        for e in range(cursors[depth], offsets[u + 1]):
+            number = numbers[neighbors[e]]
+            cut += weights[e] if np.uint32(number - 1) < numbers[u] else -weights[e]
+            if number == 0:
+                child, cursors[depth] = np.int64(neighbors[e]), e + 1
+                break
+        cuts[depth] = cut
+        if child >= 0:
+            continue
+        if depth == 0:
+            break
+        load = loads[depth]
+        cost = pair_cost(goal, 1.0, cut, load, cut, total - load)
+        if 0 < cost < best_cost and excess(goal, 0, load) + excess(goal, 1, total - load) == 0:
+            first, last, best_cost, best_cut = np.int64(numbers[u]) - 1, count, cost, cut
+        depth -= 1
+        cuts[depth] += cut
+        loads[depth] += load
+    return order[first:last], best_cut
