@@ -40,7 +40,9 @@ def cut_bands(level: Level, goal: Goal, parts: Parts, plan: BandPlan) -> bool:
         improved = set()
         for i, (a, b) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
             border = nodes[starts[i] : starts[i + 1]]
-            if (a in active or b in active) and _recut(level, goal, parts, plan, a, b, border, band, slots):
+            if (a in active or b in active) and _recut(
+                level, goal, parts, plan, a, b, border, band, slots
+            ):
                 improved |= {a, b}
         if not improved:
             break

@@ -10,7 +10,7 @@ from tightcut.arrays import Labels, Unsigned
 from tightcut.graph.coarsening import NO_CLASSES, cluster_nodes
 from tightcut.multilevel.bands import BandPlan, cut_bands
 from tightcut.multilevel.goal import Goal, Score, score
-from tightcut.multilevel.level import Level, merge
+from tightcut.multilevel.level import Level, coarse_labels, merge
 from tightcut.multilevel.parts import assess
 from tightcut.multilevel.passes import MovePlan, move_nodes
 from tightcut.randomness import Stream
@@ -43,6 +43,7 @@ class Plan:
     growth: float = 6.0  # the largest cluster on a level, over its mean node
     size_penalties: tuple[float, ...] = (1.0,)  # one is drawn for each level
     cluster_rounds: int = 1
+    grain: float = 1.0  # mean nodes by which a coarse part may always miss its share
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Cycle:
     rng: Stream
     run: Run
     propose: Start | None = None
+    exact_goal: Goal | None = None  # on a coarse level, where ``goal`` has wider bounds
 
     def solve(self, level: Level, start: Start) -> Solution:
         """Solve a level afresh; ``start`` solves the coarsest."""
@@ -64,7 +66,10 @@ class Cycle:
         return self._solve(level, start, allowance, self.plan.beam)[0]
 
     def improve(self, level: Level, labels: Labels, other: Labels | None = None) -> Solution:
-        """Refine ``labels`` through coarser levels that keep its cut edges and ``other``'s."""
+        """Refine ``labels`` through coarser levels that keep its cut edges and ``other``'s.
+
+        Coarse levels may bend tight bounds, so on rare occasions the outcome is worse.
+        """
         return self._improve(level, labels, labels if other is None else overlay(labels, other))
 
     def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
@@ -103,10 +108,13 @@ class Cycle:
         for _ in range(forks):
             coarser = self.coarsen(level, NO_CLASSES, self.plan.nodes_per_part)
             if coarser is None:
-                return self._select(found + start(self, level), beam)
+                found += start(self, level)
+                break
             coarse, clusters = coarser
-            below = self._solve(coarse, start, allowance / forks, 2 * beam / forks)
-            found += [solution._replace(labels=solution.labels.take(clusters)) for solution in below]
+            below = self._relaxed(coarse)._solve(coarse, start, allowance / forks, 2 * beam / forks)
+            found += [
+                solution._replace(labels=solution.labels.take(clusters)) for solution in below
+            ]
             del coarser, coarse
         chosen = self._select(found, max(beam, forks))
         return self._select([self.refine(level, solution.labels) for solution in chosen], beam)
@@ -122,10 +130,28 @@ class Cycle:
         if coarser is None:
             return self.refine(level, labels.copy())
         coarse, clusters = coarser
-        members = np.empty(len(coarse.sizes), np.int64)
-        members[clusters] = np.arange(len(clusters))
-        below = self._improve(coarse, labels[members], classes[members])
+        labels, classes = (coarse_labels(x, clusters, len(coarse.sizes)) for x in (labels, classes))
+        below = self._relaxed(coarse)._improve(coarse, labels, classes)
         return self.refine(level, below.labels.take(clusters))
+
+    def _relaxed(self, coarse: Level) -> "Cycle":
+        """Widen bounds that are finer than the nodes; finer levels meet them more cheaply."""
+        goal = self.exact_goal or self.goal
+        total = float(coarse.sizes.sum())
+        grain = self.plan.grain * total / len(coarse.sizes)
+        lower, upper = goal.lower, goal.upper
+        if upper[0] < np.inf:
+            upper = np.maximum(upper, upper * (total / upper.sum()) + grain)
+        if lower[0] > 0:
+            lower = np.minimum(lower, max(total / len(lower) - grain, lower[0] / 2))
+        return Cycle(
+            goal._replace(lower=lower, upper=upper),
+            self.plan,
+            self.rng,
+            self.run,
+            self.propose,
+            goal,
+        )
 
 
 def best_of(solutions: list[Solution]) -> Solution:

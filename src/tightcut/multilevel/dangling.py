@@ -39,7 +39,9 @@ def best_subtree(level: Level, goal: Goal) -> list[Solution]:
 def best_subset(level: Level, goal: Goal, region: Indices, ratio: float) -> list[Solution]:
     """Return the subset of ``region`` with the least cut / load, if that is below ``ratio``."""
     n, sizes = len(level.sizes), level.sizes[region]
-    network = build_network(level.adjacency, region, np.zeros(n, np.uint32), np.empty(0, np.int32), 0, 0)
+    network = build_network(
+        level.adjacency, region, np.zeros(n, np.uint32), np.empty(0, np.int32), 0, 0
+    )
     best, ratio = descend(network, sizes, ratio, low=goal.lower[0])
     return [] if best is None else [bisection(level, goal, region[best], ratio * sizes[best].sum())]
 

@@ -42,3 +42,21 @@ def restrict(level: Level, nodes: Indices) -> Level:
     adjacency = induce(level.adjacency, nodes, np.zeros(len(level.sizes), np.uint32))
     fixed = level.fixed[nodes] if len(level.fixed) else level.fixed
     return make_level(adjacency, level.sizes[nodes], fixed)
+
+
+def gather_fixed(level: Level, n_parts: int) -> tuple[Level, Unsigned]:
+    """Contract the nodes fixed to each part, so that scattered ones cannot stall the coarsening.
+
+    Return the new level and each node's place in it.
+    """
+    keys = np.where(level.fixed == FREE, n_parts + np.arange(len(level.fixed)), level.fixed)
+    numbers = np.cumsum(np.bincount(keys) > 0, dtype=np.uint32)
+    clusters = numbers[keys] - np.uint32(1)
+    return merge(level, clusters, int(numbers[-1])), clusters
+
+
+def coarse_labels(labels: Labels, clusters: Unsigned, count: int) -> Labels:
+    """Return the label of each cluster, all of whose nodes must have the same."""
+    coarse = np.empty(count, np.int32)
+    coarse[clusters] = labels
+    return coarse

@@ -233,7 +233,9 @@ def _best_target(
             worse = _more_violation(goal, parts, own, to, size)
             allowed = worse < 0 if a == REPAIR else worse <= 0
         gain = promise(level, parts, searcher, u, to, tie)
-        if allowed and (gain > best_gain or (gain == best_gain and parts.loads[to] < parts.loads[best])):
+        if allowed and (
+            gain > best_gain or (gain == best_gain and parts.loads[to] < parts.loads[best])
+        ):
             best, best_tie, best_gain = to, tie, gain
     for i in range(count):
         ties[tied[i]] = 0.0

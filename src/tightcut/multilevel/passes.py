@@ -65,7 +65,16 @@ def move_nodes(
         low, high, starts, nodes = find_borders(parts)
         for i in range(len(low)):
             pair, border = (np.int64(low[i]), np.int64(high[i])), nodes[starts[i] : starts[i + 1]]
-            search(level, goal, parts, searcher, border, pair, min(plan.patience, len(border)), 2 * plan.daring)
+            search(
+                level,
+                goal,
+                parts,
+                searcher,
+                border,
+                pair,
+                min(plan.patience, len(border)),
+                2 * plan.daring,
+            )
     if plan.local_work > 0:
         _search_locally(level, goal, parts, searcher, plan, seeds, np.zeros(n, np.uint8), rng)
 
@@ -100,7 +109,9 @@ def _search_locally(
         if not fresh or parts.outer[u] <= 0:
             continue
         start = seeds[count : count + 1]
-        improved = search(level, goal, parts, searcher, start, pair, plan.local_patience, plan.daring)
+        improved = search(
+            level, goal, parts, searcher, start, pair, plan.local_patience, plan.daring
+        )
         for i in range(tally[TRIED]):
             v = searcher.moved[i]
             if improved and i < tally[KEPT] + 2:
@@ -121,7 +132,9 @@ def _boundary(level: Level, parts: Parts, searcher: Searcher, seeds: Unsigned, r
         seeds[count] = u
         listed = parts.outer[u] > 0
         if priced and not listed:
-            listed = promise(level, parts, searcher, u, 1 - parts.labels[u], level.degrees[u] / 2) > 0
+            listed = (
+                promise(level, parts, searcher, u, 1 - parts.labels[u], level.degrees[u] / 2) > 0
+            )
         count += listed
     shuffle(rng, seeds, 0, count)
     return count

@@ -4,17 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from tightcut.arrays import Floats, Labels
+from tightcut.arrays import Floats, Indices, Labels
+from tightcut.jit import kernel
 from tightcut.multilevel.cycle import Cycle, Plan, Solution, draw
-from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.goal import Goal, Score, excess, pair_cost
 from tightcut.multilevel.level import FREE, Level, restrict
 from tightcut.multilevel.passes import MovePlan
 from tightcut.sets.balances import CONSTANT
+from tightcut.sets.sweep import prefix_cuts
 
+_MOST_DENSE_NODES = 200
 _QUICK = Plan(MovePlan(passes=3, patience=20))
 
 
-def grow_bisection(cycle: Cycle, level: Level) -> list[Solution]:
+def grow_bisection(cycle: Cycle, level: Level, tries: int = 0) -> list[Solution]:
     """Grow part 0 greedily from each of several random nodes."""
     n = len(level.sizes)
     blank = np.ones(n, np.int32)
@@ -24,7 +27,7 @@ def grow_bisection(cycle: Cycle, level: Level) -> list[Solution]:
         free = np.flatnonzero(level.fixed == FREE)
     quick = replace(cycle, plan=_QUICK)
     found = []
-    for _ in range(cycle.plan.tries):
+    for _ in range(tries or cycle.plan.tries):
         labels = blank.copy()
         if free is None:
             labels[draw(cycle.rng, n)] = 0
@@ -34,10 +37,54 @@ def grow_bisection(cycle: Cycle, level: Level) -> list[Solution]:
     return found
 
 
+def sweep_eigenvectors(cycle: Cycle, level: Level) -> list[Solution]:
+    """Sweep vectors from the level's whole spectrum, and add the grown bisections."""
+    n = len(level.sizes)
+    if not 3 < n <= _MOST_DENSE_NODES or len(level.fixed):
+        return grow_bisection(cycle, level, cycle.plan.tries + 4)
+    offsets, neighbors, weights = level.adjacency
+    laplacian = np.diag(level.degrees)
+    laplacian[np.repeat(np.arange(n), np.diff(offsets)), neighbors] = -weights
+    scale = level.sizes**-0.5
+    values, vectors = np.linalg.eigh(laplacian * scale * scale[:, None])
+    vectors = vectors.T[1:] * (scale / scale.max())
+    first, second, third = vectors[:3]
+    # How long a random walk stays near each node. Its level sets are unions of loose clusters.
+    slowness = np.maximum(values[1:], 1e-12 * values[-1] + 1e-300)
+    lingering = (slowness[0] / slowness) ** np.array([[1], [2]]) @ vectors**2
+    orders = np.argsort([first, second, third, first + second, first - second, *lingering])
+    counts, violations, costs = _best_prefixes(level, cycle.goal, orders)
+    scores = [Score(*pair) for pair in zip(violations.tolist(), costs.tolist(), strict=True)]
+    found = [
+        Solution(score, (order.argsort() >= count).astype(np.int32))
+        for score, order, count in zip(scores, orders, counts, strict=True)
+    ]
+    return found + (grow_bisection(cycle, level) if cycle.plan.tries else [])
+
+
+@kernel
+def _best_prefixes(level: Level, goal: Goal, orders: Indices) -> tuple[Indices, Floats, Floats]:
+    n, total = len(level.sizes), 0.0
+    for u in range(n):
+        total += level.sizes[u]
+    counts = np.ones(len(orders), np.int64)
+    violations, costs = np.full(len(orders), np.inf), np.full(len(orders), np.inf)
+    slots = np.zeros(n, np.uint32)
+    for row in range(len(orders)):
+        cuts, load = prefix_cuts(level.adjacency, orders[row], slots), 0.0
+        for i in range(n - 1):
+            load += level.sizes[orders[row, i]]
+            violation = excess(goal, 0, load) + excess(goal, 1, total - load)
+            cost = pair_cost(goal, 1.0, cuts[i], load, cuts[i], total - load)
+            if violation < violations[row] or (violation == violations[row] and cost < costs[row]):
+                counts[row], violations[row], costs[row] = i + 1, violation, cost
+    return counts, violations, costs
+
+
 def bisect_recursively(cycle: Cycle, level: Level, plan: Plan) -> list[Solution]:
     """Halve the level again and again, by cycles with ``plan``, in proportion to the bounds."""
-    labels = _split(replace(cycle, plan=plan, propose=None), level, cycle.goal.upper)
-    return [cycle.refine(level, labels)]
+    labels = _split(replace(cycle, plan=plan), level, cycle.goal.upper)
+    return [Solution(Score(0.0, 0.0), labels)]
 
 
 def _split(cycle: Cycle, level: Level, capacities: Floats) -> Labels:
@@ -51,8 +98,10 @@ def _split(cycle: Cycle, level: Level, capacities: Floats) -> Labels:
     # This split takes its share of the spare room, and leaves the rest to the later ones.
     upper = rooms / spare * max(spare, 1.0) ** (1 / np.ceil(np.log2(k)))
     fixed = level.fixed
-    two_way = level._replace(fixed=np.where(fixed < 0, fixed, fixed >= half)) if len(fixed) else level
-    bisection = replace(cycle, goal=Goal(CONSTANT, np.zeros(2), upper))
+    two_way = (
+        level._replace(fixed=np.where(fixed < 0, fixed, fixed >= half)) if len(fixed) else level
+    )
+    bisection = Cycle(Goal(CONSTANT, np.zeros(2), upper), cycle.plan, cycle.rng, cycle.run)
     labels = bisection.solve(two_way, grow_bisection).labels
     if k == 2:
         return labels

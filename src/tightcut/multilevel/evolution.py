@@ -1,0 +1,98 @@
+"""Many cycles for one goal: independent starts, then rounds that recombine their solutions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from tightcut.arrays import Labels
+from tightcut.multilevel.cycle import Cycle, Plan, Solution, Start, best_of, draw
+from tightcut.multilevel.goal import Goal, Score
+from tightcut.multilevel.level import Level
+from tightcut.randomness import stream
+from tightcut.runtime import Outcome, Run
+
+_LARGEST_POPULATION = 32
+_FEWEST_ARCS_FOR_THREADS = 30_000
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """How much work a whole search does. With a time limit, rounds go on until it is spent."""
+
+    plans: tuple[Plan, ...]  # taken in turn
+    starts: int = 1
+    rounds: int = 0
+    brood: int = 2  # recombinations in a round
+
+
+@dataclass(frozen=True)
+class Evolution:
+    """A search for the best labels of a level. ``start`` and ``propose`` are as for ``Cycle``."""
+
+    level: Level
+    goal: Goal
+    strategy: Strategy
+    run: Run
+    start: Start
+    propose: Start | None = None
+
+    def cycle(self, *keys: int) -> Cycle:
+        """Return a cycle with the plan and the random stream that ``keys`` select."""
+        plan = self.strategy.plans[keys[-1] % len(self.strategy.plans)]
+        return Cycle(self.goal, plan, stream(self.run.seed, *keys), self.run, self.propose)
+
+    def search(self, given: Sequence[Labels] = ()) -> Solution:
+        """Return the best solution found, which is never worse than any of the ``given``."""
+        strategy, run = self.strategy, self.run
+        jobs = [*given, *[None] * strategy.starts]
+        population = self._map(self._begin, list(enumerate(jobs)), "starts")
+        for number in count(1):
+            finished = run.expired if run.timed else number > strategy.rounds
+            if finished or best_of(population).score == Score(0.0, 0.0):
+                break
+            population.sort(key=lambda solution: solution.score)
+            if number > strategy.rounds:
+                newcomers = [(number * 1000 + i, None) for i in range(max(2, run.n_threads))]
+                population[_LARGEST_POPULATION - len(newcomers) :] = []
+                population += self._map(self._begin, newcomers, None)
+            self._breed(population, number)
+            run.report("recombining", number / max(strategy.rounds, number + run.timed))
+        return best_of(population)
+
+    def _begin(self, job: tuple[int, Labels | None]) -> Solution | None:
+        number, labels = job
+        cycle = self.cycle(0, number)
+        if labels is not None:
+            refined = cycle.refine(self.level, labels.copy())
+            return best_of([refined, cycle.improve(self.level, refined.labels)])
+        if number > 0 and self.run.expired:
+            return None
+        return cycle.solve(self.level, self.start)
+
+    def _breed(self, population: list[Solution], number: int) -> None:
+        """A child replaces only its own better parent, which keeps the population varied."""
+        rng, size = stream(self.run.seed, number), len(population)
+        jobs = []
+        for child in range(self.strategy.brood):
+            first = min(draw(rng, size), draw(rng, size)) if child else 0
+            second = (first + 1 + draw(rng, size - 1)) % size
+            ranked = sorted((first, second), key=lambda member: population[member].score)
+            jobs.append((child, *ranked))
+
+        def recombine(job: tuple[int, int, int]) -> tuple[int, Solution] | None:
+            child, first, second = job
+            if self.run.expired:
+                return None
+            parents = population[first].labels, population[second].labels
+            return first, self.cycle(number, number + child).improve(self.level, *parents)
+
+        for place, solution in self._map(recombine, jobs, None):
+            population[place] = best_of([solution, population[place]])
+
+    def _map(
+        self, function: Callable[[Any], Outcome | None], jobs: list[Any], stage: str | None
+    ) -> list[Outcome]:
+        worthwhile = len(self.level.adjacency.neighbors) > _FEWEST_ARCS_FOR_THREADS
+        outcomes = self.run.map(function, jobs, stage, threaded=worthwhile)
+        return [outcome for outcome in outcomes if outcome is not None]

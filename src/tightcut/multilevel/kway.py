@@ -1,0 +1,75 @@
+"""A level's partition into k non-empty parts within bounds, with the least cut."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from tightcut.arrays import Labels
+from tightcut.multilevel.cycle import Cycle, Solution, best_of
+from tightcut.multilevel.evolution import Evolution
+from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.level import FREE, Level
+from tightcut.multilevel.packing import halve, pack
+from tightcut.multilevel.presets import PARTITION, SPLITS
+from tightcut.multilevel.starts import bisect_recursively, grow_bisection
+from tightcut.runtime import Run
+
+
+def partition_evolution(level: Level, goal: Goal, effort: str, run: Run) -> Evolution:
+    """Return the search for a partition at this effort."""
+    two_way = len(goal.upper) == 2
+    start = grow_bisection if two_way else partial(bisect_recursively, plan=SPLITS[effort])
+    return Evolution(level, goal, PARTITION[effort], run, start)
+
+
+def partition_level(evolution: Evolution, given: Sequence[Labels] = ()) -> Solution:
+    """Return the best partition found; its score says if that breaks the bounds."""
+    level, cycle = evolution.level, evolution.cycle(0)
+    best = evolution.search(given)
+    if best.score.violation > 0:
+        best = _repack(cycle, level, best)
+    if _fill_empty_parts(level, evolution.goal, best.labels):
+        best = cycle.refine(level, best.labels)
+    return best
+
+
+def _repack(cycle: Cycle, level: Level, best: Solution) -> Solution:
+    """Heavy nodes make the bounds a bin-packing problem, which moves by gain do not solve."""
+    free = level.fixed == FREE if len(level.fixed) else np.ones(len(level.sizes), bool)
+    upper, weights = cycle.goal.upper, level.sizes[free]
+    room = upper - np.bincount(best.labels[~free], level.sizes[~free], len(upper))
+    anywhere = np.full(len(weights), -1, np.int32)
+    packings = [
+        partial(pack, weights, room, best.labels[free], tightest=False),
+        partial(pack, weights, room, anywhere, tightest=False),
+        partial(pack, weights, room, anywhere, tightest=True),
+    ]
+    if len(room) == 2:
+        packings.append(partial(_fill_two, weights, room))
+    for packing in packings:
+        labels = best.labels.copy()
+        labels[free] = packing()
+        best = best_of([best, cycle.refine(level, labels)])
+        if best.score.violation == 0:
+            break
+    return best
+
+
+def _fill_two(weights: np.ndarray, room: np.ndarray) -> Labels:
+    """A dummy weight makes up the difference in room, and marks the smaller part."""
+    side = halve(np.append(weights, abs(room[0] - room[1])))
+    return np.where(side[:-1] == side[-1], room.argmin(), 1 - room.argmin()).astype(np.int32)
+
+
+def _fill_empty_parts(level: Level, goal: Goal, labels: Labels) -> bool:
+    """Give each empty part a light, loosely tied node. Return whether there was such a part."""
+    counts = np.bincount(labels, minlength=len(goal.upper))
+    empty = sorted(np.flatnonzero(counts == 0).tolist(), key=lambda part: -goal.upper[part])
+    if not empty:
+        return False
+    for node in np.lexsort((level.degrees, level.sizes)).tolist():
+        if empty and counts[labels[node]] > 1 and not (len(level.fixed) and level.fixed[node] >= 0):
+            counts[labels[node]] -= 1
+            labels[node] = empty.pop()
+    return True

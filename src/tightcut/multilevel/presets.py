@@ -1,0 +1,36 @@
+"""The three efforts, as data."""
+
+from dataclasses import replace
+
+from tightcut.multilevel.bands import BandPlan
+from tightcut.multilevel.cycle import Plan
+from tightcut.multilevel.evolution import Strategy
+from tightcut.multilevel.passes import MovePlan
+
+_MOVES = Plan(MovePlan(passes=3, patience=50))
+_FLOWS = replace(_MOVES, bands=BandPlan(rounds=2))
+
+
+def _varied(plan: Plan) -> tuple[Plan, ...]:
+    """No one way to coarsen suits all graphs, so starts differ in it."""
+    return (
+        replace(plan, size_penalties=(0.5,), growth=12.0),
+        replace(plan, size_penalties=(1.0,), growth=6.0),
+        replace(plan, size_penalties=(0.0, 0.5, 1.0), growth=20.0),
+    )
+
+
+RATIO_CUT = {
+    "fast": Strategy(_varied(replace(_MOVES, tries=0, beam=0.5))),
+    "default": Strategy(_varied(replace(_FLOWS, tries=2, beam=1)), starts=2, rounds=1, brood=1),
+    "best": Strategy(_varied(replace(_FLOWS, tries=8, beam=2, forking=1)), 12, rounds=4, brood=4),
+}
+
+PARTITION = {
+    "fast": Strategy((_MOVES,)),
+    "default": Strategy((_FLOWS,), starts=2, rounds=1, brood=1),
+    "best": Strategy(_varied(_FLOWS), starts=8, rounds=4, brood=4),
+}
+
+# The bisections that first divide the coarsest level of a partition.
+SPLITS = {"fast": _MOVES, "default": _MOVES, "best": _FLOWS}

@@ -1,0 +1,146 @@
+"""The best cut of a graph."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Mask
+from tightcut.checks import Effort, check_effort
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.graph.selection import select_nodes
+from tightcut.multilevel.bisection import bisect_by_ratio
+from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.level import make_level, restrict
+from tightcut.multilevel.packing import halve
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import Balance, MeasureBalance, as_balance
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.sweep import descending, sweep_order
+
+
+def best_cut(
+    graph: Any,
+    objective: Any = "conductance",
+    *,
+    min_fraction: float = 0.0,
+    init: Any = None,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Cut:
+    """Return the cut with the least weight for its balance.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        objective: ``"conductance"``, ``"cheeger"``, ``"normalized_cut"``, ``"ratio_cut"`` or a
+            balance of your own.
+        min_fraction: The least share of the objective's measure, volume or size, on each side.
+        init: Nodes, a mask or a ``Cut`` to start from. If it meets the constraints, the result
+            is never worse.
+        effort: ``"fast"``, ``"default"`` or ``"best"``, which is never worse than the sweep of
+            the Fiedler vector.
+        time_limit: Seconds to keep searching for. The first start always finishes.
+        random_state: Selects the random choices.
+        n_jobs: Threads; -1 is one for each core. Without a time limit it changes no answer.
+        progress: True for a bar on stderr, or a function of (stage, share done).
+
+    Returns:
+        The smaller side. Of a disconnected graph, whole components if they can be balanced enough.
+
+    >>> triangles = Graph.from_edges("abcdefc", "bcaefdd")
+    >>> best_cut(triangles)
+    Cut(conductance=0.142857, size=3, volume=7, weight=1)
+    """
+    graph = as_graph(graph)
+    problem = Problem(as_balance(objective, min_fraction))
+    check_effort(effort)
+    require_cuttable(graph)
+    starts = [] if init is None else [_read_init(graph, init)]
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        masks = [find_cut(graph, problem.balance, starts, effort, run), *starts]
+    best = min(
+        (Cut.smaller_side(graph, mask, problem) for mask in masks), key=lambda cut: cut.value
+    )
+    if best.value == np.inf:
+        raise InputError(
+            "the search found no cut with the balance asked for; a heavy node or an odd total "
+            "can rule one out, so ask for less on each side"
+        )
+    return best
+
+
+def find_cut(graph: Graph, balance: Balance, starts: list[Mask], effort: str, run: Run) -> Mask:
+    """Return the best cut found, which misses the balance only if the search could not meet it."""
+    if not isinstance(balance, MeasureBalance):
+        return _find_general_cut(graph, balance, starts, effort, run)
+    has_volume = graph.volumes > 0
+    count, components = graph.components()
+    if count - np.count_nonzero(~has_volume) > 1:
+        mask = _add_isolated(graph, balance, _halve_components(graph, balance, components))
+        if balance.value(graph, np.flatnonzero(mask)) > 0:
+            return mask
+    if effort == "best":
+        starts = starts + _spectral_cuts(graph, balance)
+    level = make_level(graph.adjacency, balance.measures(graph))
+    if not has_volume.all():
+        level = restrict(level, np.flatnonzero(has_volume))
+    ballast = 0.0 if balance.by_volume else float(graph.n_nodes - len(level.sizes))
+    lower = np.full(2, max(balance.least(graph) - ballast, 0.0))
+    goal = Goal(balance.shape, lower, np.full(2, np.inf), ballast)
+    given = [start[has_volume].astype(np.int32) for start in starts]
+    given = [labels for labels in given if labels.min() < labels.max()]
+    mask = np.zeros(graph.n_nodes, bool)
+    mask[has_volume] = bisect_by_ratio(level, goal, effort, run, given).labels
+    return _add_isolated(graph, balance, mask) if ballast else mask
+
+
+def _find_general_cut(
+    graph: Graph, balance: Balance, starts: list[Mask], effort: str, run: Run
+) -> Mask:
+    """Only built-in balances carry over to coarse graphs, so their cuts start a descent."""
+    from tightcut.tasks.one_spectral import descend_to_cut
+
+    guides = [as_balance("conductance"), as_balance("cheeger", 0.1), as_balance("cheeger", 0.4)]
+    with Run(run.n_threads, random_state=run.seed) as untimed:
+        guesses = [find_cut(graph, guide, [], "fast", untimed) for guide in guides]
+    return descend_to_cut(graph, balance, starts + guesses, run, effort)
+
+
+def _read_init(graph: Graph, init: Any) -> Mask:
+    mask = np.zeros(graph.n_nodes, bool)
+    mask[select_nodes(graph, init)] = True
+    if not (graph.volumes[mask].any() and graph.volumes[~mask].any()):
+        raise InputError("init is not a cut: it needs a node with edges on each side")
+    return mask
+
+
+def _halve_components(graph: Graph, balance: MeasureBalance, components: np.ndarray) -> Mask:
+    measures = np.bincount(components, balance.measures(graph) * (graph.volumes > 0))
+    chosen = np.zeros(len(measures), bool)
+    chosen[measures > 0] = halve(measures[measures > 0])
+    return chosen[components]
+
+
+def _add_isolated(graph: Graph, balance: MeasureBalance, mask: Mask) -> Mask:
+    """Share out the isolated nodes, which ``mask`` lacks, so that the sizes are most even."""
+    if balance.by_volume:
+        return mask
+    isolated = np.flatnonzero(graph.volumes == 0)
+    mask[isolated[: max(graph.n_nodes // 2 - np.count_nonzero(mask), 0)]] = True
+    return mask
+
+
+def _spectral_cuts(graph: Graph, balance: MeasureBalance) -> list[Mask]:
+    from tightcut.tasks.fiedler import fiedler
+
+    masks = []
+    for name in ("conductance",) if balance.by_volume else ("conductance", "cheeger"):
+        order = descending(fiedler(graph, name).vector)
+        prefix = sweep_order(graph, order, balance).best_prefix()
+        if prefix is not None:
+            masks.append(np.zeros(graph.n_nodes, bool))
+            masks[-1][prefix] = True
+    return masks

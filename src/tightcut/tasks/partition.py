@@ -1,0 +1,217 @@
+"""Balanced partitioning: k parts of bounded weight with the least cut between them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Labels
+from tightcut.checks import Effort, check_effort, check_integer, check_number
+from tightcut.errors import InputError
+from tightcut.graph.adjacency import part_cuts
+from tightcut.graph.core import Graph, as_graph
+from tightcut.multilevel.connectivity import connect_parts
+from tightcut.multilevel.evolution import Evolution
+from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.kway import partition_evolution, partition_level
+from tightcut.multilevel.level import (
+    FREE,
+    NONE_FIXED,
+    Level,
+    coarse_labels,
+    gather_fixed,
+    make_level,
+)
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import CONSTANT, ROUNDING
+from tightcut.sets.partition import Partition
+
+_CONNECTION_RESTARTS = 8
+
+
+def partition(
+    graph: Any,
+    n_parts: int,
+    *,
+    imbalance: float = 0.03,
+    node_weights: Any = None,
+    target_sizes: Any = None,
+    fixed: Mapping[Any, int] | None = None,
+    init: Any = None,
+    connected: bool = False,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Partition:
+    """Divide a graph into ``n_parts`` non-empty parts of bounded weight, cutting little.
+
+    Args:
+        graph: Anything that ``Graph`` accepts. A matrix with negative entries counts by pattern.
+        n_parts: The number of parts.
+        imbalance: A part weighs at most (1 + imbalance) times its target, which is total weight
+            over ``n_parts``, rounded up if the node weights are whole numbers.
+        node_weights: A weight for each node, in node order or by name. The default is those of
+            the graph's file, or else 1.
+        target_sizes: A number for each part; the targets are in these proportions.
+        fixed: The part that each of some nodes must be in.
+        init: Labels in node order, or a ``Partition``, to improve. If they meet the constraints,
+            the result is never worse.
+        connected: Make every part connected.
+        effort, time_limit, random_state, n_jobs, progress: As for ``best_cut``.
+
+    >>> ring = Graph.from_edges(range(12), [*range(1, 12), 0])
+    >>> partition(ring, 3)
+    Partition(3 parts, cut=3, imbalance=0)
+    """
+    graph = as_graph(graph, signed_as_pattern=True)
+    if graph.n_nodes == 0:
+        raise InputError("the graph has no nodes")
+    k = check_integer("n_parts", n_parts, 1, graph.n_nodes)
+    check_effort(effort)
+    weights = _read_node_weights(graph, node_weights)
+    targets, upper = _bounds(weights, k, target_sizes, check_number("imbalance", imbalance))
+    level = make_level(graph.adjacency, weights, _read_fixed(graph, fixed, k))
+    _check_feasible(graph, level, upper, connected)
+    given = [] if init is None else [_read_init(level, init, k)]
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        labels = _search(level, Goal(CONSTANT, np.zeros(k), upper), given, connected, effort, run)
+    return Partition(graph, labels, k, node_weights=weights, targets=targets)
+
+
+def _search(
+    level: Level, goal: Goal, given: list[Labels], connected: bool, effort: str, run: Run
+) -> Labels:
+    k = len(goal.upper)
+    if k == 1:
+        return np.zeros(len(level.sizes), np.int32)
+    work, places = gather_fixed(level, k) if len(level.fixed) else (level, None)
+    starts = given if places is None else [coarse_labels(x, places, len(work.sizes)) for x in given]
+    best = partition_level(partition_evolution(work, goal, effort, run), starts)
+    if best.score.violation > 0:
+        raise InputError(
+            "the search found no way to pack these node weights into parts of at most "
+            f"{goal.upper.max():g}; allow more imbalance"
+        )
+    labels = best.labels if places is None else best.labels[places]
+    return (
+        _connected(partition_evolution(level, goal, "fast", run), [labels, *given])
+        if connected
+        else labels
+    )
+
+
+def _connected(evolution: Evolution, candidates: list[Labels]) -> Labels:
+    level, found = evolution.level, []
+    for attempt in range(len(candidates) + _CONNECTION_RESTARTS):
+        cycle = evolution.cycle(attempt)
+        if attempt >= len(candidates) and found:
+            break
+        fresh = attempt >= len(candidates)
+        start = cycle.solve(level, evolution.start).labels if fresh else candidates[attempt]
+        labels = connect_parts(cycle, level, start)
+        if labels is not None:
+            found.append(labels)
+    if not found:
+        raise InputError(
+            "the search found no connected parts within the bounds, and a graph with hubs or "
+            "long dead ends may have none; allow more imbalance"
+        )
+    k = len(evolution.goal.upper)
+    return min(found, key=lambda labels: part_cuts(level.adjacency, labels, k).sum())
+
+
+def _read_node_weights(graph: Graph, weights: Any) -> Floats:
+    weights = graph.node_weights if weights is None else weights
+    if weights is None:
+        return np.ones(graph.n_nodes)
+    if hasattr(weights, "items"):
+        named, weights = dict(weights.items()), np.full(graph.n_nodes, None)
+        weights[graph.node_names.indices(named)] = list(named.values())
+    weights = _as_numbers("node_weights", weights)
+    if weights.ndim == 2 and len(weights) == graph.n_nodes:
+        if weights.shape[1] > 1:
+            raise InputError(
+                f"each node has {weights.shape[1]} weights, and only one can be balanced; "
+                "choose or combine them in node_weights"
+            )
+        weights = weights[:, 0].copy()
+    if weights.shape != (graph.n_nodes,):
+        raise InputError(f"node_weights needs {graph.n_nodes} numbers, not shape {weights.shape}")
+    bad = np.flatnonzero(~((weights >= 0) & (weights < np.inf)))
+    if len(bad):
+        name = graph.node_names.take(bad[:1]).tolist()[0]
+        raise InputError(
+            f"node {name!r} needs a finite weight of at least 0, not {weights[bad[0]]}"
+        )
+    if not 0 < weights.sum() < np.inf:
+        raise InputError("the node weights must have a positive, finite sum")
+    return weights
+
+
+def _as_numbers(name: str, values: Any) -> Floats:
+    try:
+        return np.array(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers: {error}") from None
+
+
+def _bounds(weights: Floats, k: int, target_sizes: Any, imbalance: float) -> tuple[Floats, Floats]:
+    """Return each part's target and the most that it may weigh."""
+    shares = np.ones(k) if target_sizes is None else _as_numbers("target_sizes", target_sizes)
+    if shares.shape != (k,) or not ((shares > 0) & (shares < np.inf)).all():
+        raise InputError(f"target_sizes needs a positive number for each of the {k} parts")
+    total = weights.sum()
+    targets = total * shares / shares.sum()
+    if total < 2**53 and (weights == np.floor(weights)).all():
+        targets = np.ceil(targets * (1 - 1e-15))
+        return targets, np.floor(np.minimum((1 + imbalance) * targets, total))
+    return targets, np.minimum((1 + imbalance) * targets, total) * (1 + ROUNDING)
+
+
+def _read_fixed(graph: Graph, fixed: Any, k: int) -> Labels:
+    if fixed is None:
+        return NONE_FIXED
+    if not hasattr(fixed, "items"):
+        raise InputError("fixed must map node names to parts")
+    labels = np.full(graph.n_nodes, FREE, np.int32)
+    for name, part in fixed.items():
+        labels[graph.node_names.index(name)] = check_integer(
+            f"the part of {name!r}", part, 0, k - 1
+        )
+    return labels if labels.max() > FREE else NONE_FIXED
+
+
+def _read_init(level: Level, init: Any, k: int) -> Labels:
+    labels = _as_numbers("init", getattr(init, "labels", init))
+    if labels.shape != level.sizes.shape or not np.isin(labels, np.arange(k)).all():
+        raise InputError(
+            f"init needs a part from 0 to {k - 1} for each of {len(level.sizes)} nodes"
+        )
+    if len(level.fixed):
+        labels = np.where(level.fixed == FREE, labels, level.fixed)
+    return labels.astype(np.int32)
+
+
+def _check_feasible(graph: Graph, level: Level, upper: Floats, connected: bool) -> None:
+    heaviest, k = level.sizes.argmax(keepdims=True), len(upper)
+    if level.sizes[heaviest] > upper.max():
+        raise InputError(
+            f"node {graph.node_names.take(heaviest).tolist()[0]!r} weighs "
+            f"{level.sizes.max():g}, and a part holds at most {upper.max():g}; "
+            "allow more imbalance or ask for fewer parts"
+        )
+    if len(level.fixed):
+        pinned = level.fixed != FREE
+        loads = np.bincount(level.fixed[pinned], level.sizes[pinned], k)
+        part = int((loads - upper).argmax())
+        if loads[part] > upper[part]:
+            raise InputError(
+                f"the nodes fixed to part {part} weigh {loads[part]:g}, "
+                f"and it holds at most {upper[part]:g}"
+            )
+        if len(np.unique(level.fixed[pinned])) + np.count_nonzero(~pinned) < k:
+            raise InputError(f"so many nodes are fixed that some of the {k} parts would be empty")
+    if connected and (count := graph.components()[0]) > k:
+        raise InputError(f"a graph of {count:,} components has no {k} connected parts")
