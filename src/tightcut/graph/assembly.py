@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tightcut.arrays import Floats, Unsigned
+from tightcut.arrays import Floats, Indices, Labels, Unsigned
 from tightcut.checks import check_choice
 from tightcut.errors import InputError
 from tightcut.graph.adjacency import Adjacency
@@ -15,6 +15,7 @@ from tightcut.jit import kernel
 
 MAX_NODES = 500_000_000
 MAX_EDGES = 1_000_000_000  # both directions of every edge are indexed in 31 bits
+_LOW_BITS = 2**31 - 1
 
 
 class Assembled(NamedTuple):
@@ -39,10 +40,16 @@ def assemble_edges(
     rows: NDArray[Any], columns: NDArray[Any], weights: Any, names: Names, symmetrize: str = "max"
 ) -> Assembled:
     """Assemble edges given by position. Without weights repeats count once; with them they add."""
-    n = len(names)
-    check_size(n, len(rows))
+    check_choice("symmetrize", symmetrize, ("max", "sum"))
+    check_size(len(names), len(rows))
+    if len(rows) and not all(
+        0 <= ends.min() <= ends.max() < len(names) for ends in (rows, columns)
+    ):
+        raise InputError(f"an edge ends outside the graph's {len(names):,} nodes")
+    keys = _edge_keys(np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(columns, np.int32))
     if weights is None:
-        entries: NDArray[Any] = np.ones(len(rows), bool)
+        entries = np.empty(0)
+        keys.sort()
     else:
         entries = _as_weights(weights)
         if entries.shape != rows.shape:
@@ -50,16 +57,26 @@ def assemble_edges(
         bad = _first_bad_weight(entries)
         if bad is not None:
             raise _weight_error(names, rows[bad], columns[bad], entries[bad])
-    positions = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    matrix = sparse.coo_array((entries, positions), shape=(n, n)).tocsr()
-    repeats = len(rows) - matrix.nnz
+        order = np.argsort(keys)
+        keys, entries = keys[order], entries[order]
+    merged, loops = np.empty(len(keys)), np.zeros(len(names))
+    count, repeats, both_ways = _merge_edges(keys, entries, symmetrize == "sum", merged, loops)
+    adjacency = Adjacency(
+        np.zeros(len(names) + 1, np.uint32), np.empty(2 * count, np.uint32), np.empty(2 * count)
+    )
+    _mirror_edges(keys[:count], merged[:count], adjacency)
     verb = "counted once" if weights is None else "added up"
     notes = (f"{repeats:,} repeated edges were {verb}",) if repeats else ()
-    return _symmetrized(matrix, names, symmetrize, notes)
+    return Assembled(adjacency, loops, names, notes + _direction_notes(both_ways, symmetrize))
 
 
 def assemble_matrix(
-    matrix: Any, names: Names, symmetrize: str = "max", *, signed_as_pattern: bool = False
+    matrix: Any,
+    names: Names,
+    symmetrize: str = "max",
+    *,
+    weighted: bool = True,
+    signed_as_pattern: bool = False,
 ) -> Assembled:
     """Assemble a square SciPy or NumPy matrix, which is left as it is.
 
@@ -68,7 +85,9 @@ def assemble_matrix(
     check_size(len(names), matrix.nnz // 2 if sparse.issparse(matrix) else 0)
     matrix = _private_csr(matrix)
     notes: tuple[str, ...] = ()
-    if signed_as_pattern and (matrix.dtype.kind == "c" or (matrix.data < 0).any()):
+    if not weighted:
+        matrix.data = matrix.data != 0
+    elif signed_as_pattern and (matrix.dtype.kind == "c" or (matrix.data < 0).any()):
         matrix.data = np.where(np.isfinite(matrix.data), matrix.data != 0, np.nan)
         notes = ("the matrix has negative or complex entries, so only its pattern is used",)
     matrix.data = _as_weights(matrix.data)
@@ -84,10 +103,12 @@ def _private_csr(matrix: Any) -> Any:
         if not sparse.issparse(matrix):
             return sparse.csr_array(matrix if matrix.dtype.kind == "c" else _as_weights(matrix))
         # Repeated entries are added, which must not overflow a narrow integer.
-        wide = np.float64 if matrix.dtype.kind in "iu" else matrix.dtype
+        wide = np.float64 if matrix.dtype.kind in "iuf" else matrix.dtype
         matrix = matrix.copy()
         if hasattr(matrix, "check_format"):
             matrix.check_format(full_check=True)
+            if (np.diff(matrix.indptr) < 0).any():  # SciPy skips this when there is no entry
+                raise ValueError("its index pointer falls")
         matrix = sparse.csr_array(matrix.astype(wide, copy=False))
     except ValueError as error:
         raise InputError(f"the matrix cannot be read: {error}") from None
@@ -130,14 +151,19 @@ def _symmetrized(matrix: Any, names: Names, symmetrize: str, notes: tuple[str, .
     listed = matrix.nnz
     if symmetrize == "sum":
         matrix = matrix + matrix.T
-    elif not _is_symmetric(*_arrays(matrix)):
+    elif not is_symmetric(*_arrays(matrix)):
         matrix = matrix.maximum(matrix.T)
-    both_ways = listed - matrix.nnz // 2
-    if both_ways:
-        rule = "their sum" if symmetrize == "sum" else "the larger weight"
-        notes += (f"{both_ways:,} edges listed in both directions were merged, keeping {rule}",)
+    else:
+        listed //= 2  # a symmetric matrix is the usual way to hold each edge once
+    notes += _direction_notes(listed - matrix.nnz // 2, symmetrize)
     check_size(len(names), matrix.nnz // 2)
     return Assembled(_arrays(matrix), loops, names, notes)
+
+
+def _direction_notes(both_ways: int, symmetrize: str) -> tuple[str, ...]:
+    rule = "their sum" if symmetrize == "sum" else "the larger weight"
+    note = f"{both_ways:,} edges listed in both directions were merged, keeping {rule}"
+    return (note,) if both_ways else ()
 
 
 def _arrays(matrix: Any) -> Adjacency:
@@ -149,7 +175,7 @@ def _arrays(matrix: Any) -> Adjacency:
 
 
 @kernel
-def _is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bool:
+def is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bool:
     """With sorted rows, the mirror of each entry is the next unvisited one in its column's row."""
     cursor = offsets.copy()
     for u in range(len(offsets) - 1):
@@ -160,3 +186,68 @@ def _is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bo
                 return False
             cursor[v] += 1
     return True
+
+
+@kernel
+def _edge_keys(rows: Labels, columns: Labels) -> Indices:
+    """Pack (lower end, higher end, direction), so that one sort brings an edge's copies together."""
+    keys = np.empty(len(rows), np.int64)
+    for i in range(len(rows)):
+        u, v = np.int64(rows[i]), np.int64(columns[i])
+        keys[i] = min(u, v) << 32 | max(u, v) << 1 | np.int64(u > v)
+    return keys
+
+
+@kernel
+def _merge_edges(
+    keys: Indices, entries: Floats, add_directions: bool, merged: Floats, loops: Floats
+) -> tuple[int, int, int]:
+    """Leave each edge once at the front of ``keys``, with its weight in ``merged``.
+
+    No ``entries`` means no weights. Returns the counts of edges, repeats and two-way edges.
+    """
+    count = repeats = both_ways = i = 0
+    while i < len(keys):
+        edge, forward, backward = keys[i] >> 1, 0.0, 0.0
+        previous = -1
+        while i < len(keys) and keys[i] >> 1 == edge:
+            repeated = keys[i] == previous
+            weight = entries[i] if len(entries) else 1.0 - repeated
+            previous = keys[i]
+            backward += weight * (previous & 1)
+            forward += weight * (1 - (previous & 1))
+            repeats += repeated
+            i += 1
+        if edge >> 31 == edge & _LOW_BITS:
+            loops[edge >> 31] = forward
+        elif forward + backward > 0:
+            both_ways += forward > 0 and backward > 0
+            keys[count] = edge
+            merged[count] = forward + backward if add_directions else max(forward, backward)
+            count += 1
+    return count, repeats, both_ways
+
+
+@kernel
+def _mirror_edges(edges: Indices, merged: Floats, adjacency: Adjacency) -> None:
+    """Enter each edge at both its ends. The edges are sorted, so every row comes out sorted."""
+    offsets, neighbors, weights = adjacency
+    for edge in edges:
+        offsets[np.uint32(edge >> 31)] += 1
+        offsets[np.uint32(edge & _LOW_BITS)] += 1
+    for u in range(1, len(offsets)):
+        offsets[u] += offsets[u - 1]
+    # Equal weights are written in order, which halves the scattered writes.
+    uniform = True
+    for weight in merged:
+        uniform &= weight == merged[0]
+    for i in range(len(edges) - 1, -1, -1):
+        u, v = np.uint32(edges[i] >> 31), np.uint32(edges[i] & _LOW_BITS)
+        offsets[u] -= 1
+        offsets[v] -= 1
+        at_u, at_v = offsets[u], offsets[v]
+        neighbors[at_u], neighbors[at_v] = v, u
+        if uniform:
+            weights[2 * i] = weights[2 * i + 1] = merged[i]
+        else:
+            weights[at_u] = weights[at_v] = merged[i]

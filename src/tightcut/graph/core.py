@@ -1,5 +1,6 @@
 """The immutable weighted, undirected graph that every task works on."""
 
+import os
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,6 +24,7 @@ class Graph:
         data: A SciPy sparse matrix, a dense array, a networkx or igraph graph, or a DataFrame
             of edges. It is copied and never changed.
         weight: The edge attribute or column that holds the weights; None ignores weights.
+            Left as it is, a DataFrame's column is recognised by its title, as a file's is.
         symmetrize: How the two directions of an edge combine: ``"max"`` or ``"sum"``.
 
     >>> Graph.from_edges(["a", "b"], ["b", "c"])
@@ -30,7 +32,10 @@ class Graph:
     """
 
     node_weights: Floats | None = None
-    """The node weights that a file gave, if any, which ``partition`` balances."""
+    """The node weights that a file gave, if any, which ``partition`` balances.
+
+    A file with several weights for each node gives a column for each.
+    """
 
     def __init__(
         self, data: Any, *, weight: str | None = "weight", symmetrize: str = "max"
@@ -60,12 +65,16 @@ class Graph:
         self.n_nodes = len(self.loops)
         self.n_edges = len(self.adjacency.neighbors) // 2
         self.scratch = Scratch(self.n_nodes)
+        self.volumes, self.volume = self._measure()
+
+    def _measure(self) -> tuple[Floats, float]:
+        """Return the degrees as kernels take them, writable unlike ``degrees``, and their sum."""
         with np.errstate(over="ignore"):
-            # The degrees as kernels take them; users get the read-only ``degrees``.
-            self.volumes = row_sums(self.adjacency) + self.loops
-            self.volume = float(self.volumes.sum())
-        if not self.volume < 1e300:
+            volumes = row_sums(self.adjacency) + self.loops
+            volume = float(volumes.sum())
+        if not volume < 1e300:
             raise InputError("the edge weights add up to more than 1e300; scale them down")
+        return volumes, volume
 
     def __repr__(self) -> str:
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
@@ -93,6 +102,15 @@ class Graph:
         arrays = weights, neighbors.view(np.int32), offsets.view(np.int32)
         matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes), copy=True)
         return matrix + sparse.diags_array(self.loops).tocsr() if self.loops.any() else matrix
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Store the graph, names included, in the format that ``read_graph`` opens at once.
+
+        The usual extension is ``.tcg``. An earlier file stays whole unless the write succeeds.
+        """
+        from tightcut.graph.storage import save_graph
+
+        save_graph(self, path)
 
     def subgraph_at(self, indices: Indices) -> "Graph":
         """Return the graph induced by the nodes at these sorted, distinct positions."""

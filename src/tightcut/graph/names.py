@@ -14,6 +14,7 @@ from tightcut.arrays import Indices
 from tightcut.errors import InputError
 
 _MOST_NAMES_SEARCHED = 50_000
+_FEWEST_HASHED = 1_000_000  # below this, sorting takes less time than importing pandas
 
 
 class Names:
@@ -54,18 +55,23 @@ class Names:
             return int(text)
         return text
 
+    def resembling(self, name: Any) -> list[Hashable]:
+        """Return the few names that ``name`` may be a misspelling of."""
+        known = self.take(np.arange(min(len(self), _MOST_NAMES_SEARCHED))).tolist()
+        by_text = {str(other).casefold(): other for other in known}
+        text = str(name).casefold()[:100]
+        matches = [text] if text in by_text else difflib.get_close_matches(text, by_text)
+        return [by_text[match] for match in matches]
+
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
         return {name: position for position, name in enumerate(self._values.tolist())}
 
     def _hint(self, name: Any) -> str:
-        known = self.take(np.arange(min(len(self), _MOST_NAMES_SEARCHED))).tolist()
-        by_text = {str(other).casefold(): other for other in known}
-        text = str(name).casefold()[:100]
-        matches = [text] if text in by_text else difflib.get_close_matches(text, by_text)
-        if matches:
-            return f"did you mean {' or '.join(repr(by_text[match]) for match in matches)}?"
-        return f"its names start {', '.join(map(repr, known[:3]))}" if known else "it is empty"
+        if matches := self.resembling(name):
+            return f"did you mean {' or '.join(map(repr, matches))}?"
+        first = self.take(np.arange(min(len(self), 3))).tolist()
+        return f"its names start {', '.join(map(repr, first))}" if first else "it is empty"
 
 
 class SortedNames(Names):
@@ -133,7 +139,7 @@ def make_names(values: Iterable[Hashable]) -> Names:
         values = np.fromiter(values, object)
     if values.dtype.kind == "O" and all(_is_int64(name) for name in values):
         values = values.astype(np.int64)
-    if not np.can_cast(values.dtype, np.int64):
+    if values.dtype.kind == "b" or not np.can_cast(values.dtype, np.int64):
         return Names(values.astype(object, copy=False))
     values = values.astype(np.int64, copy=False)
     if not (values[1:] > values[:-1]).all():
@@ -141,6 +147,39 @@ def make_names(values: Iterable[Hashable]) -> Names:
     if len(values) and int(values[-1]) - int(values[0]) == len(values) - 1:
         return NumberedNames(len(values), int(values[0]))
     return SortedNames(values)
+
+
+def number_names(ends: NDArray[Any]) -> tuple[NDArray[Any], Names]:
+    """Return each name's position, and the distinct names: sorted if integers, else as they come.
+
+    ``ends`` is used up.
+    """
+    if ends.dtype == np.int64:
+        low, high = (int(ends.min()), int(ends.max())) if len(ends) else (0, -1)
+        if high - low <= 4 * len(ends):
+            ends -= low
+            used = np.zeros(high - low + 1, bool)
+            used[ends] = True
+            if not used.all():
+                ends = (np.cumsum(used, dtype=np.int32) - 1)[ends]
+            return ends, make_names(np.flatnonzero(used) + low)
+        if len(ends) < _FEWEST_HASHED:
+            distinct, positions = np.unique(ends, return_inverse=True)
+            return positions, make_names(distinct)
+    import pandas as pd
+
+    try:
+        positions, distinct = pd.factorize(ends)
+    except TypeError as error:
+        raise InputError(f"node names must be hashable: {error}") from None
+    if len(positions) and positions.min() < 0:
+        raise InputError(f"edge {np.argmin(positions) // 2} (from 0) has a missing node name")
+    names = make_names(distinct.astype(object) if distinct.dtype.kind == "u" else distinct)
+    distinct = names.take(np.arange(len(distinct)))
+    if distinct.dtype != np.int64:
+        return positions, names
+    order = np.argsort(distinct)
+    return np.argsort(order).astype(np.int32)[positions], make_names(distinct[order])
 
 
 def _is_int64(name: Any) -> bool:

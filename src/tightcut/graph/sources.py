@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tightcut.errors import InputError
 from tightcut.graph.assembly import Assembled, assemble_edges, assemble_matrix
-from tightcut.graph.names import Names, NumberedNames, make_names
+from tightcut.graph.names import Names, NumberedNames, make_names, number_names
 
 
 def assemble(data: Any, weight: str | None, symmetrize: str, signed_as_pattern: bool) -> Assembled:
@@ -19,12 +19,17 @@ def assemble(data: Any, weight: str | None, symmetrize: str, signed_as_pattern: 
     if "igraph" in libraries:
         return _from_igraph(data, weight, symmetrize)
     if "pandas" in libraries and hasattr(data, "columns"):
-        return _from_frame(data, weight, symmetrize)
+        from tightcut.graph.frames import assemble_frame
+
+        return assemble_frame(data, weight, symmetrize, signed_as_pattern)
     matrix = _square_matrix(data)
-    if weight is None:
-        matrix = matrix != 0
-    names = NumberedNames(matrix.shape[0])
-    return assemble_matrix(matrix, names, symmetrize, signed_as_pattern=signed_as_pattern)
+    return assemble_matrix(
+        matrix,
+        NumberedNames(matrix.shape[0]),
+        symmetrize,
+        weighted=weight is not None,
+        signed_as_pattern=signed_as_pattern,
+    )
 
 
 def assemble_named_edges(sources: Any, targets: Any, weights: Any, symmetrize: str) -> Assembled:
@@ -34,7 +39,7 @@ def assemble_named_edges(sources: Any, targets: Any, weights: Any, symmetrize: s
         raise InputError(f"there are {len(sources)} sources but {len(targets)} targets")
     ends = np.empty(2 * len(sources), sources.dtype if sources.dtype == targets.dtype else object)
     ends[0::2], ends[1::2] = sources, targets
-    positions, names = _number(ends)
+    positions, names = number_names(ends)
     return assemble_edges(positions[0::2], positions[1::2], weights, names, symmetrize)
 
 
@@ -63,51 +68,13 @@ def _as_column(values: Any, role: str) -> NDArray[Any]:
         raise InputError(f"{role} must be a sequence of node names") from None
     if column.ndim != 1:
         raise InputError(f"{role} must have one dimension, not {column.ndim}")
+    if column.dtype.kind == "f" and (np.abs(column) <= 2**53).all() and not (column % 1).any():
+        return column.astype(np.int64)  # the ends in a float array of weighted edges
+    if column.dtype.kind == "u" and column.max(initial=0) < 2**63:
+        return column.astype(np.int64)
+    if column.dtype.kind in "mM":  # as objects, times in nanoseconds would turn into integers
+        return np.fromiter(values, object)
     return column.astype(np.int64, copy=False) if column.dtype.kind == "i" else column
-
-
-def _number(ends: NDArray[Any]) -> tuple[NDArray[Any], Names]:
-    if ends.dtype == np.int64 and len(ends):
-        low, high = int(ends.min()), int(ends.max())
-        if high - low < 4 * len(ends):
-            ends -= low
-            used = np.zeros(high - low + 1, bool)
-            used[ends] = True
-            positions = np.cumsum(used, dtype=np.int32) - 1
-            return positions[ends], make_names(np.flatnonzero(used) + low)
-    import pandas as pd
-
-    try:
-        positions, distinct = pd.factorize(ends)
-    except TypeError as error:
-        raise InputError(f"node names must be hashable: {error}") from None
-    if len(positions) and positions.min() < 0:
-        raise InputError(f"edge {np.argmin(positions) // 2} (from 0) has a missing node name")
-    distinct = make_names(distinct.astype(object) if distinct.dtype.kind == "u" else distinct).take(
-        np.arange(len(distinct))
-    )
-    if distinct.dtype == np.int64:
-        order = np.argsort(distinct)
-        positions, distinct = np.argsort(order)[positions], distinct[order]
-    return positions, make_names(distinct)
-
-
-def _from_frame(frame: Any, weight: str | None, symmetrize: str) -> Assembled:
-    if len(frame.columns) and frame.columns.equals(frame.index) and frame.columns.is_unique:
-        return assemble_matrix(frame.to_numpy(), make_names(frame.columns), symmetrize)
-    titles = [str(column).casefold() for column in frame.columns]
-    weighted = weight is not None and str(weight).casefold() in titles
-    if not weighted and weight not in (None, "weight"):
-        raise InputError(f"the table has no column {weight!r}, only {list(frame.columns)}")
-    weight_at = titles.index(str(weight).casefold()) if weighted else None
-    ends = [i for i in range(len(titles)) if i != weight_at][:2]
-    for pair in (("source", "target"), ("from", "to"), ("src", "dst")):
-        if set(pair) <= set(titles):
-            ends = [titles.index(title) for title in pair]
-    if len(ends) < 2:
-        raise InputError("a table of edges needs a source and a target column")
-    weights = frame.iloc[:, weight_at] if weighted else None
-    return assemble_named_edges(frame.iloc[:, ends[0]], frame.iloc[:, ends[1]], weights, symmetrize)
 
 
 def _from_networkx(graph: Any, weight: str | None, symmetrize: str) -> Assembled:

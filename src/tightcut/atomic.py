@@ -1,0 +1,58 @@
+"""Writing a file so that a failure or an interrupt leaves any earlier one whole."""
+
+import contextlib
+import os
+import secrets
+import signal
+import stat
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a path to write to, with the same ending, and move it into place on success.
+
+    A link is followed, and an earlier file's permissions are kept. A device or a pipe cannot be
+    replaced, so it is written directly.
+    """
+    path = Path(path).expanduser()
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    final = path.resolve()
+    draft = final.with_name(f".{secrets.token_hex(6)}.{path.name[-50:]}")
+    with _interrupt_raises():
+        try:
+            _create(draft, final)
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(final)
+        finally:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def _create(draft: Path, final: Path) -> None:
+    try:
+        draft.touch(exist_ok=False)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(final)) from None
+    if final.exists():
+        draft.chmod(stat.S_IMODE(final.stat().st_mode) | stat.S_IRUSR | stat.S_IWUSR)
+
+
+@contextlib.contextmanager
+def _interrupt_raises() -> Iterator[None]:
+    """The command lets Ctrl-C kill it outright, which here would leave the draft behind."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,0 +1,179 @@
+"""Arrow columns of text, read as numbers or as node names.
+
+Arrow imports pandas whenever it converts a Python or NumPy value, which would add a third to the
+time of a small command. So arrays cross by their buffers, and no Python scalar is an operand.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tightcut.arrays import Floats, Indices, Mask
+from tightcut.errors import InputError
+from tightcut.graph.names import Names, make_names, number_names
+
+Cells = Any  # an Arrow array, chunked or not
+Locator = Callable[[int], str]  # says where a cell is, as "line 3"
+
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+FORMULA = r"'*[=+\-@]"
+
+_WRITTEN_WITH = {
+    ".": r"^[-+]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?([eE][-+]?\d+)?$",
+    ",": r"^[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?$",
+}
+
+
+def to_numpy(cells: Cells) -> NDArray[Any]:
+    """Return a new array from numbers or flags without nulls."""
+    if cells.type == pa.bool_():
+        return to_numpy(cells.cast(pa.uint8())).view(bool)
+    chunks = [np.from_dlpack(chunk) for chunk in getattr(cells, "chunks", [cells]) if len(chunk)]
+    return np.concatenate(chunks) if chunks else np.empty(0, cells.type.to_pandas_dtype())
+
+
+def take(cells: Cells, positions: Indices) -> Cells:
+    """Return the cells at these positions."""
+    buffer = pa.py_buffer(np.ascontiguousarray(positions, np.int64))
+    return cells.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, buffer]))
+
+
+def matches(cells: Cells, pattern: str) -> Mask:
+    """Return which cells hold a match of a regular expression."""
+    return to_numpy(pc.match_substring_regex(cells, pattern))
+
+
+def is_empty(cells: Cells) -> Mask:
+    """Return which cells of text are empty."""
+    return to_numpy(pc.binary_length(cells)) == 0
+
+
+def is_text(cells: Cells) -> bool:
+    """Return whether the cells hold text, as all do but a typed file's numbers."""
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def shown(cells: Cells, position: int) -> str:
+    """Return one cell, fit for a message."""
+    return repr(str(cells[int(position)].as_py())[:60])
+
+
+def parse_numbers(cells: Cells, where: Locator, decimal: str | None = ".") -> Floats:
+    """Return the cells as numbers. With no ``decimal`` mark given, the cells must show which."""
+    if decimal != "," or not is_text(cells):
+        numbers = _cast(cells, pa.float64())
+        if numbers is not None:
+            return to_numpy(numbers)
+    fits = {mark: matches(cells, pattern) for mark, pattern in _WRITTEN_WITH.items()}
+    has_comma = matches(cells, ",")
+    if decimal is None and fits["."].all() and fits[","].all() and has_comma.any():
+        first = int(has_comma.argmax())
+        raise InputError(
+            f"{where(first)}: the comma in {shown(cells, first)} could mark decimals or "
+            "thousands; say which mark is the decimal one (--decimal)"
+        )
+    decimal = decimal or ("," if fits[","].sum() > fits["."].sum() else ".")
+    misfits = ~fits[decimal] & (has_comma | (decimal == ","))
+    plain = pc.replace_substring(cells, "," if decimal == "." else ".", "")
+    plain = pc.replace_substring(plain, ",", ".")
+    numbers = _cast(plain, pa.float64())
+    if numbers is None or misfits.any():
+        bad = int(misfits.argmax()) if misfits.any() else _first_unreadable(plain)
+        raise InputError(f"{where(bad)}: expected a number, but found {shown(cells, bad)}")
+    return to_numpy(numbers)
+
+
+def check_weights(weights: Floats, where: Locator) -> Floats:
+    """Return the weights, if all are finite and not negative."""
+    good = (weights >= 0) & (weights < np.inf)
+    if not good.all():
+        bad = int(good.argmin())
+        raise InputError(
+            f"{where(bad)}: the weight is {weights[bad]:g}, but weights must be finite and "
+            "not negative; weight='none' (--weight none) ignores them"
+        )
+    return weights
+
+
+def plain_integers(cells: Cells) -> Indices | None:
+    """Return the cells as integers, if each is written as Python prints it: 7, but not 007."""
+    if not is_text(cells):
+        cells = cells if pa.types.is_signed_integer(cells.type) else cells.cast(pa.string())
+    integers = _cast(cells, pa.int64())
+    if integers is None:
+        return None
+    values = to_numpy(integers)
+    if is_text(cells):
+        # Hexadecimal aside, every other spelling of an integer is longer than the plain one.
+        written = pc.sum(pc.binary_length(cells), min_count=0).as_py()
+        if written != _printed_length(values) or _may_be_hexadecimal(cells, values):
+            return None
+    return values
+
+
+def as_texts(cells: Cells, *, guarded: bool = False) -> NDArray[Any]:
+    """Return the cells as Python strings, less the apostrophe that ``guarded`` formulas have."""
+    cells = cells if is_text(cells) else cells.cast(pa.string())
+    if guarded and pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
+    return np.array(cells.to_pylist(), object)
+
+
+def number_ends(sources: Cells, targets: Cells, *, guarded: bool) -> tuple[NDArray[Any], Names]:
+    """Return each edge's two positions as a row, and the names: integers if all are plain."""
+    first = plain_integers(sources)
+    second = None if first is None else plain_integers(targets)
+    if first is not None and second is not None:
+        positions, names = number_names(np.stack([first, second], axis=1).ravel())
+        return positions.reshape(-1, 2), names
+    chunks = [chunk for ends in (sources, targets) for chunk in ends.cast(pa.string()).chunks]
+    encoded = pa.chunked_array(chunks).dictionary_encode()
+    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
+    codes = codes.reshape(2, -1).T.ravel()
+    texts = as_texts(encoded.chunks[-1].dictionary, guarded=guarded)
+    # Names are numbered as they first appear, edge by edge, just as from_edges numbers them.
+    appears = np.full(len(texts), len(codes))
+    np.minimum.at(appears, codes, np.arange(len(codes)))
+    order = np.argsort(appears)
+    positions = np.argsort(order).astype(np.int32)[codes]
+    if guarded and pc.any(pc.starts_with(encoded.chunks[-1].dictionary, "'")).as_py():
+        # A name that is guarded in one place and bare in another is still one name.
+        merged, names = number_names(texts[order])
+        return merged[positions].reshape(-1, 2), names
+    return positions.reshape(-1, 2), make_names(texts[order])
+
+
+def _cast(cells: Cells, kind: Any) -> Cells | None:
+    try:
+        # A cast goes through every cell even once one has failed, so try a few first.
+        cells[:100].cast(kind, safe=False)
+        return cells.cast(kind, safe=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _first_unreadable(cells: Cells) -> int:
+    low, high = 0, len(cells)
+    while high - low > 1:
+        middle = (low + high) // 2
+        readable = _cast(cells[low:middle], pa.float64()) is not None
+        low, high = (middle, high) if readable else (low, middle)
+    return low
+
+
+def _printed_length(values: Indices) -> int:
+    length, sizes = len(values), values
+    if values.min(initial=0) < 0:
+        length, sizes = length + np.count_nonzero(values < 0), np.abs(values).view(np.uint64)
+    digits = len(str(sizes.max(initial=0)))
+    return int(length + sum(np.count_nonzero(sizes >= 10**power) for power in range(1, digits)))
+
+
+def _may_be_hexadecimal(cells: Cells, values: Indices) -> bool:
+    """Arrow reads 0xFF too, which is as short as the plain form only for huge values."""
+    huge = values.max(initial=0) >= 10**11 or values.min(initial=0) < 0
+    return bool(huge and matches(cells, "[xX]").any())

@@ -1,0 +1,255 @@
+"""Delimited text as a grid: past comments and title lines, split at the right separator."""
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from tightcut.errors import InputError
+from tightcut.formats.cells import Cells, Locator
+from tightcut.formats.document import Document, library_errors
+from tightcut.formats.grid import Grid
+from tightcut.graph.columns import is_number, titled_ends, words
+
+_SAMPLE_LINES, _SAMPLE_BYTES = 60, 20_000
+_MOST_TITLE_LINES = 10
+_MOST_COLUMNS = 200_000
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+_LINE = re.compile(rb"[^\n]+")
+_MARKED = rb"[ \t]*(?:[#%]|//)"
+# Where names are words, a mark that runs into one starts a name, such as #python.
+_MARKED_APART = rb"[ \t]*(?:[#%](?![\w\x80-\xff])|// )"
+
+
+def read_delimited(document: Document, text: bytes) -> Grid:
+    """Return every row of ``text``, a header included."""
+    declared = re.match(rb'"?sep=(.)"?\n', text)  # Excel's own way to name the separator
+    text = _without_comments(b"\n" + text[declared.end() :] if declared else text)
+    lines = _first_lines(text)
+    if not lines:
+        raise InputError("it holds no rows")
+    delimiter = document.options.delimiter or (declared and declared[1].decode())
+    delimiter = _checked(delimiter) if delimiter else _detect_delimiter(list(lines.values()))
+    rows = {start: _split(line, delimiter) for start, line in lines.items()}
+    start, width = _find_table(rows, document.notes)
+    skipped = text.count(b"\n", 0, start)
+    body = text[start:]
+    if delimiter == " ":
+        body = _single_spaced(body)
+    if len(rows[start]) == width - 1:  # R gives the column of row names no title
+        body = b'""' + delimiter.encode() + body
+
+    columns, where = _parse(body, delimiter, width, skipped)
+    decimal = document.options.decimal
+    if decimal not in (None, ".", ","):
+        raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
+    spaced, quoted = delimiter == " ", b'"' in body
+    grid = Grid(columns, where, decimal=decimal, guarded=True, spaced=spaced, quoted=quoted)
+    return grid.without_blanks()
+
+
+def _without_comments(text: bytes) -> bytes:
+    """Empty the comment lines, so that the others keep their numbers."""
+    if not (b"#" in text or b"%" in text or b"/" in text):
+        return text
+    lines = (line[0] for line in _LINE.finditer(text))
+    unmarked = list(itertools.islice((x for x in lines if not re.match(_MARKED, x)), _SAMPLE_LINES))
+    numbered = len(unmarked) > 1 and all(re.match(rb"\s*-?\d", line) for line in unmarked[1:])
+    mark = _MARKED if numbered else _MARKED_APART
+    lead = re.match(rb"(?:%s[^\n]*+\n|[ \t]*+\n)*+" % mark, text)
+    start = lead.end() if lead else 0
+    head = b"\n" * text.count(b"\n", 0, start)
+    # SNAP, STRING and NumPy put the header in a comment, just above the rows.
+    last = text[:start].rstrip().rpartition(b"\n")[2].lstrip(b"#%/ \t")
+    if unmarked and _is_header_of(last.decode(), unmarked[0].decode()):
+        head = head[1:] + last + b"\n"
+    if all(text.find(sign, start) < 0 for sign in (b"#", b"%", b"/")):
+        return b"".join((head, memoryview(text)[start:]))
+    return re.sub(rb"\n%s[^\n]*" % mark, b"\n", b"\n" + head + text[start:])[1:]
+
+
+def _is_header_of(comment: str, row: str) -> bool:
+    titles, cells = (re.split(r"\s*[,;|]\s*|\s+", line.strip()) for line in (comment, row))
+    if len(titles) != len(cells) or len(titles) < 2 or titled_ends(cells):
+        return False
+    alike = re.findall(r"[,;|]", comment) == re.findall(r"[,;|]", row)
+    tabbed = ("\t" in comment) == ("\t" in row) or all(map(is_number, cells))
+    twins = words(titles[0])[:-1] == words(titles[1])[:-1] and len(titles[0]) > 2
+    lettered = [title.lower() for title in titles[:2]] in (["u", "v"], ["i", "j"])
+    named = bool(titled_ends(titles)) or twins or lettered
+    return alike and tabbed and named and not any(map(is_number, titles))
+
+
+def _first_lines(text: bytes) -> dict[int, str]:
+    """Return the first lines that hold anything, by where they start."""
+    lines: dict[int, str] = {}
+    size = 0
+    for line in _LINE.finditer(text):
+        if line[0].strip(b' \t,;"'):
+            lines[line.start()] = line[0].decode()
+            size += len(line[0])
+        if len(lines) >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and len(lines) >= 4):
+            break
+    return lines
+
+
+def _checked(delimiter: Any) -> str:
+    delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
+    if not (isinstance(delimiter, str) and re.fullmatch(r"[\t !#-~]", delimiter)):
+        raise InputError(f"the delimiter must be one character, not {delimiter!r}")
+    return delimiter
+
+
+def _detect_delimiter(lines: list[str]) -> str:
+    """Return the separator; a space stands for any run of blanks."""
+    if all(re.fullmatch(r"[-+.\deE\s]*", line) for line in lines[len(lines) > 1 :]):
+        return " "  # plain numbers hold no blanks, so there is nothing to tell apart
+    from clevercsv import Detector
+
+    # Names hold commas and bars, but no tabs. Quoted cells say nothing about the separator.
+    lines = [re.sub(r'"[^"]*"', "x", line.strip(" "))[:500] for line in lines]
+    tabbed = sum("\t" in line.strip() for line in lines) > 0.6 * len(lines)
+    sample = re.sub(r"['\"~\\]", "x", "\n".join(lines))
+    with library_errors("delimited text"):
+        dialect = Detector().detect(sample, delimiters=list("\t" if tabbed else ",;| "))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else " "
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if delimiter == " ":
+        line = line.replace("\t", " ").strip(" ")
+    with library_errors("delimited text"):
+        reader = csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter == " ")
+        return [cell.strip() for cell in next(reader)]
+
+
+def _find_table(rows: dict[int, list[str]], notes: list[str]) -> tuple[int, int]:
+    """Return where the table starts, below any title, and how many columns it has."""
+    cells = list(rows.values())
+    headers = [i for i, row in enumerate(cells[:_MOST_TITLE_LINES]) if _is_plain_header(row)]
+    counts = Counter(len(row) for row in cells[max(headers[:1], default=0) :])
+    width = max(counts, key=lambda width: (counts[width], width > 1))
+    if width > _MOST_COLUMNS:
+        raise InputError(f"it has {width:,} columns, past the limit of {_MOST_COLUMNS:,}")
+    first = headers[0] if headers else 0
+    while not headers and first < _MOST_TITLE_LINES and _is_title(cells[first:], width):
+        first += 1
+    if first:
+        notes.append(f"the title above the table was skipped: {' '.join(cells[0]).strip()[:60]!r}")
+    start = list(rows)[first]
+    return start, width if _lacks_first_title(cells[first:], width) else len(cells[first])
+
+
+def _is_plain_header(row: list[str]) -> bool:
+    return (
+        len(row) <= 100
+        and {"source", "target"} <= {cell.lower() for cell in row}
+        and (not any(map(is_number, row)))
+    )
+
+
+def _lacks_first_title(rows: list[list[str]], width: int) -> bool:
+    header, *below = rows
+    if len(header) != width - 1 or width < 3 or any(len(row) != width for row in below):
+        return False
+    row_names = [row[0] for row in below]
+    numbered = row_names[:2] == ["1", "2"] and not any(map(is_number, header))
+    if len(set(row_names)) < len(below) or not all(header):
+        return False
+    return numbered or row_names[:3] == header[:3]
+
+
+def _is_title(rows: list[list[str]], width: int) -> bool:
+    """A title has one cell or the wrong number of them, and is not an edge gone wrong."""
+    row, *below = rows
+    if not below or _lacks_first_title(rows, width):
+        return False
+    if len(row) == width:
+        return not any(row[1:]) and sum(map(bool, below[-1])) > 1
+    names = {cell for other in below for cell in other[:2]}
+    return width > 1 and (not names.issuperset(row[:2]) or row[:1] == row[1:2])
+
+
+def _single_spaced(text: bytes) -> bytes:
+    blank = np.frombuffer(text, np.uint8) <= ord(" ")
+    if b'"' in text:
+        text = re.sub(rb'("[^"\n]*")|[ \t]+', lambda found: found[1] or b" ", text)
+    else:
+        text = text.replace(b"\t", b" ")
+        if not (blank[1:] & blank[:-1]).any():
+            return text.strip(b" ")
+        while b"  " in text:
+            text = text.replace(b"  ", b" ")
+    return text.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
+
+
+def _parse(
+    body: bytes, delimiter: str, width: int, lines_above: int
+) -> tuple[list[Cells], Locator]:
+    blanks: list[int] = []
+    misfits: list[Any] = []
+
+    def on_misfit(row: Any) -> str:
+        if row.text.strip(f' \t"{delimiter}'):
+            misfits.append(row)
+            return "error"
+        blanks.append(row.number - 1)
+        return "skip"
+
+    def where(row: int) -> str:
+        for blank in blanks:
+            row += blank <= row
+        return f"line {lines_above + _line_of(row, body, delimiter)}"
+
+    names = list(map(str, range(width)))
+    quoted = b'"' in body
+    if quoted and delimiter != " ":  # Arrow sees a quote only at the very start of a cell
+        mark = re.escape(delimiter.encode())
+        body = re.sub(rb'(%s) *("[^"]*")|("[^"]*")' % mark, rb"\1\2\3", body)
+    with library_errors("delimited text"):
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(body if body.endswith(b"\n") else body + b"\n"),
+                arrow_csv.ReadOptions(
+                    column_names=names, use_threads=False, block_size=max(2**20, 2000 * width)
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=delimiter, newlines_in_values=quoted, invalid_row_handler=on_misfit
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                ),
+            )
+        except pa.ArrowInvalid:
+            if not misfits:
+                raise
+    if misfits:
+        raise InputError(
+            f"{where(misfits[0].number - 1 - len(blanks))}: expected {width} cells, "
+            f"but found {misfits[0].actual_columns} in {misfits[0].text[:60]!r}"
+        )
+    padded = delimiter != " " and (b" " in body or (delimiter != "\t" and b"\t" in body))
+    columns = [pc.ascii_trim_whitespace(cells) if padded else cells for cells in table.columns]
+    return columns, where
+
+
+def _line_of(row: int, body: bytes, delimiter: str) -> int:
+    """Return the line on which a row starts; Arrow counts only rows, which may span lines."""
+    reader = csv.reader(io.TextIOWrapper(io.BytesIO(body), "utf-8"), delimiter=delimiter)
+    line = 1
+    with contextlib.suppress(csv.Error):
+        for cells in reader:
+            row -= bool(cells)
+            if row < 0:
+                break
+            line = reader.line_num + 1
+    return line

@@ -1,0 +1,210 @@
+"""A file's bytes, unpacked, with the user's options and the notes made while reading it."""
+
+import bz2
+import codecs
+import contextlib
+import gzip
+import io
+import lzma
+import os
+import sys
+import zipfile
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Any
+
+from tightcut.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+COMPRESSORS = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_MAGIC = {b"\x1f\x8b\x08": ".gz", b"\xfd7zXZ\x00": ".xz"}
+_MAGIC |= {b"BZh%d1AY&SY" % level: ".bz2" for level in range(1, 10)}
+
+# A file may unpack to the floor, or to this many times its size, but never past the ceiling.
+_UNPACKED_FLOOR, _UNPACKED_RATIO, _UNPACKED_CEILING = 2**28, 250, 2**35
+_PIECE = 2**24
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What settles an ambiguous file; ``read_graph`` describes each."""
+
+    source: str | int | None = None
+    target: str | int | None = None
+    weight: str | int | bool | None = None
+    symmetrize: str = "max"
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    member: str | None = None
+
+    def but(self, **changes: Any) -> "ReadOptions":
+        """Return these options with some changed."""
+        return replace(self, **changes)
+
+
+@dataclass
+class Document:
+    """The content of one file."""
+
+    name: str
+    data: bytes
+    options: ReadOptions = field(default_factory=ReadOptions)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def suffix(self) -> str:
+        """The name's extension, in lower case."""
+        return PurePath(self.name).suffix.lower()
+
+    @cached_property
+    def text(self) -> bytes:
+        """The content as UTF-8 with plain line feeds."""
+        text = self.data if self.data.isascii() and not self.options.encoding else self._decoded()
+        if b"\0" in text:
+            raise InputError(
+                "it is not text, nor of a binary format that tightcut reads; for UTF-16 "
+                "without a byte-order mark, pass encoding='utf-16-le' (--encoding)"
+            )
+        return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+    def _decoded(self) -> bytes:
+        if self.options.encoding:
+            with library_errors(f"{self.options.encoding} text"):
+                return self.data.decode(self.options.encoding).removeprefix("\ufeff").encode()
+        from bs4.dammit import UnicodeDammit
+
+        # A byte-order mark decides; else the first of these that decodes every byte.
+        decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
+        encoding = codecs.lookup(decoded.original_encoding or "ascii").name
+        marked = self.data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        western = encoding == "cp1252" and not marked
+        if decoded.contains_replacement_characters or not (western or encoding.startswith("utf")):
+            raise InputError(
+                "it is not UTF-8, UTF-16 or Windows-1252 text; name its encoding (--encoding)"
+            )
+        if western:
+            self.notes.append(
+                "the text is not UTF-8, so it was read as Windows-1252; "
+                "if names look wrong, give its encoding (--encoding)"
+            )
+        with library_errors("text"):
+            return str(decoded.unicode_markup).encode()
+
+    def choose_member(self, names: Collection[str], kind: str) -> str:
+        """Return the sheet, variable or archived file that the user named, or the only one."""
+        listed = ", ".join(map(repr, list(names)[:12]))
+        if not names:
+            raise InputError(f"it holds no {kind}")
+        if self.options.member in names:
+            return str(self.options.member)
+        if self.options.member is not None:
+            raise InputError(f"it holds no {kind} named {self.options.member!r}, only {listed}")
+        if len(names) > 1:
+            raise InputError(f"it holds more than one {kind}: {listed}; name one (--member)")
+        return next(iter(names))
+
+    def archive_names(self) -> list[str]:
+        """Return the files inside a zip archive, which workbooks and ``.npz`` files are too."""
+        if not self.data.startswith(b"PK\x03\x04"):
+            return []
+        with library_errors("a zip archive"):
+            entries = zipfile.ZipFile(io.BytesIO(self.data)).infolist()
+        _check_unpacked(sum(entry.file_size for entry in entries), len(self.data))
+        return [entry.filename for entry in entries if not entry.filename.endswith("/")]
+
+    def binary_format(self) -> str | None:
+        """Return the name of the binary format that the content starts like, if any."""
+        if names := self.archive_names():
+            if "[Content_Types].xml" in names:
+                return "excel"
+            return "npz" if all(name.endswith(".npy") for name in names) else "zip"
+        if self.data.startswith(b"\xd0\xcf\x11\xe0"):
+            raise InputError("it is an old Excel workbook; save it as .xlsx or .csv")
+        if self.data.startswith(b"MATLAB") and self.data[126:128] in (b"IM", b"MI"):
+            return "mat"
+        if self.data.startswith(b"PAR1\x15") or self.data[:4] == self.data[-4:] == b"PAR1":
+            return "parquet"
+        return "npy" if self.data.startswith(b"\x93NUMPY") else None
+
+
+@contextlib.contextmanager
+def open_document(path: FilePath, **options: Any) -> Iterator[Document]:
+    """Load and unpack a file, or standard input for ``-``; errors inside get the file's name."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file is named by a string or a path, not by a {type(path).__name__}")
+    name = "standard input" if str(path) == "-" else str(path)
+    try:
+        try:
+            data = sys.stdin.buffer.read() if str(path) == "-" else expand(path).read_bytes()
+        except (OSError, ValueError) as error:
+            raise InputError(getattr(error, "strerror", None) or str(error)) from None
+        yield unpack(Document(name, data, ReadOptions(**options)))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def expand(path: FilePath) -> Path:
+    """Return the path with a leading ``~`` expanded."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises on "~name"
+
+
+def unpack(document: Document) -> Document:
+    """Return the content of a gz, bz2, xz or zip file, and any other as it is."""
+    packed = io.BytesIO(document.data)
+    for magic, suffix in _MAGIC.items():
+        if document.data.startswith(magic):
+            with library_errors(f"a {suffix} file"):
+                data = _read_bounded(COMPRESSORS[suffix].open(packed).read, len(document.data))
+            name = document.name[: -len(suffix)] if document.suffix == suffix else document.name
+            document = Document(name, data, document.options)
+            break
+    if document.binary_format() == "zip":
+        names = [name for name in document.archive_names() if not _is_clutter(name)]
+        name = document.choose_member(names, "file")
+        with library_errors("a zip archive"):
+            member = zipfile.ZipFile(io.BytesIO(document.data)).open(name)
+            document = Document(
+                name, _read_bounded(member.read, len(document.data)), document.options
+            )
+    if document.data[257:262] == b"ustar" and b"\0" in document.data[:512]:
+        raise InputError("it is a tar archive; unpack it, and give the graph's own file")
+    if not document.data:
+        raise InputError("it is empty")
+    return document
+
+
+@contextlib.contextmanager
+def library_errors(kind: str) -> Iterator[None]:
+    """Report as bad input whatever a parsing library raises; on damage, that can be anything."""
+    try:
+        yield
+    except (InputError, ImportError):
+        raise
+    except Exception as error:
+        cause = str(error)[:300] or type(error).__name__
+        raise InputError(f"it cannot be read as {kind}: {cause}") from None
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith("__MACOSX") or PurePath(name).name.lower().startswith((".", "readme"))
+
+
+def _read_bounded(read: Callable[[int], bytes], packed_size: int) -> bytes:
+    unpacked = io.BytesIO()
+    while piece := read(_PIECE):
+        unpacked.write(piece)
+        _check_unpacked(unpacked.tell(), packed_size)
+    return unpacked.getvalue()
+
+
+def _check_unpacked(size: int, packed_size: int) -> None:
+    limit = min(max(_UNPACKED_FLOOR, _UNPACKED_RATIO * packed_size), _UNPACKED_CEILING)
+    if size > limit:
+        raise InputError(
+            f"it unpacks to more than {limit:,} bytes, the limit for its size; unpack it first"
+        )

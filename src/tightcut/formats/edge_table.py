@@ -1,0 +1,133 @@
+"""A table as a graph: a list of edges, or an adjacency matrix."""
+
+import re
+
+import numpy as np
+
+from tightcut.errors import InputError
+from tightcut.formats.cells import (
+    Cells,
+    as_texts,
+    check_weights,
+    is_empty,
+    is_text,
+    number_ends,
+    plain_integers,
+)
+from tightcut.formats.delimited import read_delimited
+from tightcut.formats.document import Document
+from tightcut.formats.grid import Grid
+from tightcut.formats.headers import with_edge_titles
+from tightcut.formats.matrices import graph_from_matrix
+from tightcut.graph.assembly import assemble_edges
+from tightcut.graph.columns import choose_columns, is_number, wants_no_weight
+from tightcut.graph.core import Graph
+from tightcut.graph.names import NumberedNames, make_names, number_names
+
+_KONECT = re.compile(rb"\s*% ?(sym|asym|bip)\b")
+_ATTRIBUTES = rb"\{(?:'[^\n]*)?\}[ \t]*$"
+
+
+def read_edge_list(document: Document) -> Graph:
+    """Read delimited text."""
+    grid = read_delimited(document, _without_attributes(document))
+    konect = _KONECT.match(document.text)
+    if konect and len(grid.columns) > 3 and document.options.weight is None:
+        grid = Grid(grid.columns[:3], grid.where)  # the fourth column is a time
+    return graph_from_grid(grid, document, two_sided=bool(konect and konect[1] == b"bip"))
+
+
+def graph_from_grid(grid: Grid, document: Document, *, two_sided: bool = False) -> Graph:
+    """Read a table of any origin. If ``two_sided``, the two columns number different nodes."""
+    options = document.options
+    if options.source is None and options.target is None:
+        matrix = _read_adjacency(grid, document)
+        if matrix is not None:
+            return matrix
+    grid = with_edge_titles(grid, document)
+    if len(grid) == 0:
+        raise InputError("it has a header but no edges")
+    chosen = choose_columns(
+        grid.titles, grid.sample, options.source, options.target, options.weight
+    )
+    document.notes += chosen.notes
+    ends = [_filled(grid, chosen.source, "source"), _filled(grid, chosen.target, "target")]
+    weights = None
+    if chosen.weight is not None:
+        weights = check_weights(grid.numbers(chosen.weight), grid.where)
+    if two_sided:
+        document.notes.append("the graph is bipartite, so its two sides' ids start with L and R")
+        sides = [side + as_texts(cells) for side, cells in zip("LR", ends, strict=True)]
+        positions, names = number_names(np.stack(sides, axis=1).ravel())
+        positions = positions.reshape(-1, 2)
+    else:
+        positions, names = number_ends(*ends, guarded=grid.guarded)
+    parts = assemble_edges(positions[:, 0], positions[:, 1], weights, names, options.symmetrize)
+    return Graph.from_assembled(parts)
+
+
+def _without_attributes(document: Document) -> bytes:
+    """Turn the dictionary that networkx writes after each edge into its weight."""
+    text, weight = document.text, document.options.weight
+    if not re.search(rb"(?m)[ \t,;]" + _ATTRIBUTES, text[:10_000]):
+        return text
+    if weight is not None and not wants_no_weight(weight):
+        key = str(weight)
+        document.options = document.options.but(weight=3)
+    else:
+        key = "weight"
+    value = re.compile(rb"'%s': (?:np\.\w+\()?'?([^,})']+)" % re.escape(key.encode()))
+    if not value.search(text):
+        if key != "weight":
+            raise InputError(f"no edge has the attribute {key!r}")
+        return re.sub(rb"(?m)[ \t,;]" + _ATTRIBUTES, b"", text)
+    if weight is None:
+        document.options = document.options.but(weight=3)
+
+    def weight_in(attributes: re.Match[bytes]) -> bytes:
+        found = value.search(attributes[0])
+        return found[1] if found else b"1"
+
+    return re.sub(b"(?m)" + _ATTRIBUTES, weight_in, text)
+
+
+def _filled(grid: Grid, position: int, role: str) -> Cells:
+    cells = grid.columns[position]
+    if is_text(cells) and (empty := is_empty(cells)).any():
+        raise InputError(f"{grid.where(int(empty.argmax()))}: the edge has no {role}")
+    grid.refuse_line_breaks(position)
+    return cells
+
+
+def _read_adjacency(grid: Grid, document: Document) -> Graph | None:
+    """Return the graph of a square table of numbers, whose rows and columns may have labels."""
+    width, height = len(grid.columns), len(grid) + (grid.titles is not None)
+    if not 1 < width <= height <= width + 1:
+        return None
+    titled = grid if grid.titles is not None else grid.below_header()
+    titles = titled.titles or []
+    if width == height:
+        labels = as_texts(titled.columns[0]).tolist()
+        if sorted(set(labels)) == sorted(titles[1:]) and _is_corner(titles[0], titled, labels):
+            order = [titles.index(label, 1) for label in labels]
+            integers = plain_integers(titled.columns[0])
+            texts = as_texts(titled.columns[0], guarded=grid.guarded)
+            names = make_names(texts if integers is None else integers)
+            return graph_from_matrix(titled.matrix(order), names, document)
+    body = grid if width == height else titled
+    if len(body) != width or not all(is_number(cell) for cells in body.sample for cell in cells):
+        return None
+    matrix = body.matrix(range(width))
+    symmetric = np.array_equal(matrix, matrix.T)
+    if width < 5 and not (symmetric and width > 2 and (width == 4 or not matrix.trace())):
+        return None
+    document.notes.append("the table is square, so it was read as an adjacency matrix")
+    if body is grid or len(set(titles)) < width or titles == list(map(str, range(width))):
+        return graph_from_matrix(matrix, NumberedNames(width), document)
+    return graph_from_matrix(matrix, make_names(titles), document)
+
+
+def _is_corner(title: str, below: Grid, labels: list[str]) -> bool:
+    """A few edges can spell the same labels across and down by chance; then all cells are ids."""
+    numeric = all(not cell or is_number(cell) for cells in below.sample[1:] for cell in cells)
+    return numeric and len(set(labels)) == len(labels) and not (title and is_number(title))

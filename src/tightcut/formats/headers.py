@@ -1,0 +1,98 @@
+"""Whether the first row of a table of names is a header."""
+
+import re
+from collections.abc import Callable
+
+import pyarrow.compute as pc
+
+from tightcut.errors import InputError
+from tightcut.formats.document import Document
+from tightcut.formats.grid import Grid
+from tightcut.graph.columns import END_TITLES, is_number, titled_ends, titled_weight, words
+
+_TITLE_WORDS = re.compile(
+    r"\b(nodes?|vertex|vertices|ids?|names?|source|target|head|tail|parent|child|start|end|left"
+    r"|right|first|second|user|item|person|friend|follower|followee|following|author|gene|protein"
+    r"|page|citing|cited|caller|callee|employee|manager|ego|alter|subject|object|seeds?|von|nach)\b"
+)
+_LETTER_PAIRS = (["u", "v"], ["i", "j"], ["x", "y"])
+
+
+def with_titles(grid: Grid, document: Document, is_header: Callable[[Grid], bool]) -> Grid:
+    """Take the header off the grid, if the user or else ``is_header`` says that it has one."""
+    if grid.titles is not None:
+        return grid
+    header = document.options.header
+    return grid.below_header() if (is_header(grid) if header is None else header) else grid
+
+
+def with_edge_titles(grid: Grid, document: Document) -> Grid:
+    """Take the header off a table of edges."""
+    return with_titles(grid, document, lambda grid: _is_edge_header(grid, document))
+
+
+def _is_edge_header(grid: Grid, document: Document) -> bool:
+    row, options = grid.row(0), document.options
+    named = [c for c in (options.source, options.target, options.weight) if isinstance(c, str)]
+    if any(words(column) in map(words, row) and not column.isdigit() for column in named):
+        return True
+    spelt = [words(cell) for cell in row]
+    if any(set(pair) <= set(spelt) for pair in END_TITLES[:3]) or grid.starts_with_pandas_titles():
+        return True
+    if len(row) < 2 or any(map(is_number, row[:2])) or _recurs(grid):
+        return False
+    if grid.starts_with_text_over_numbers() or titled_ends(row):
+        return True
+    if any(map(is_number, row)):
+        return False
+    return _is_header_by_its_looks(grid, document.notes)
+
+
+def _recurs(grid: Grid) -> bool:
+    """Return whether a name of the first row is at either end of another edge."""
+    ends = [column.combine_chunks() for column in (cells[:1] for cells in grid.columns[:2])]
+    if any(cell in cells[1:] for cell in grid.row(0)[:2] for cells in grid.sample[:2]):
+        return True
+    if grid.starts_with_text_over_numbers():
+        return False
+    return any(
+        pc.any(pc.is_in(cells[1:], value_set=end)).as_py()
+        for cells in grid.columns[:2]
+        for end in ends
+    )
+
+
+def _is_header_by_its_looks(grid: Grid, notes: list[str]) -> bool:
+    """The first row is a header, or an edge that touches no other."""
+    row = grid.row(0)
+    first, second = (words(cell) for cell in row[:2])
+    shapes = {_shape(cell) for cells in grid.sample[:2] for cell in cells[1:]}
+    like_names = _shape(row[0]) in shapes and _shape(row[1]) in shapes
+    coded = like_names and all(len(cell) < 3 or re.search(r"\d", cell) for cell in row[:2])
+    twins = first[:-1] == second[:-1] and (first[-1:], second[-1:]) in (("1", "2"), ("a", "b"))
+    stem_recurs = any(words(cell).startswith(first[:-1]) for cell in grid.sample[0][1:])
+    worded = all(_TITLE_WORDS.search(title) for title in (first, second))
+    weighted = titled_weight(row, range(2, len(row))) is not None
+    if weighted or (twins and not stem_recurs) or (worded and not coded):
+        return True
+    if len(grid) > 1 and not like_names and ([first, second] in _LETTER_PAIRS or not grid.spaced):
+        notes.append(f"the first row, {row[0]!r} and {row[1]!r}, is taken for a header (--header)")
+        return True
+    if len(grid) <= 2 or coded or grid.spaced:
+        if len(grid) > 2:
+            notes.append(
+                f"the first row, {row[0]!r} and {row[1]!r}, is taken for an edge (--header)"
+            )
+        return False
+    raise InputError(
+        f"{grid.where(0)}: {row[0]!r} and {row[1]!r} could be a header, or an edge that touches "
+        "no other; say which with header=True or False (--header or --no-header)"
+    )
+
+
+def _shape(cell: str) -> str:
+    """Return a cell's kinds of character in order: ``Ana`` and ``Flo`` are both ``Aa``."""
+    kinds = (
+        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in cell
+    )
+    return re.sub(r"(.)\1+", r"\1", "".join(kinds))

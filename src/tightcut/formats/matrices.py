@@ -1,0 +1,143 @@
+"""Matrix files: Matrix Market, SMAT, NumPy, SciPy and MATLAB."""
+
+import io
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tightcut.errors import InputError
+from tightcut.formats.document import Document, library_errors
+from tightcut.formats.number_lines import (
+    Lines,
+    check_declared_nodes,
+    check_promise,
+    node_positions,
+)
+from tightcut.graph.assembly import assemble_matrix
+from tightcut.graph.columns import wants_no_weight
+from tightcut.graph.core import Graph
+from tightcut.graph.names import Names, NumberedNames
+
+_SIZES = "the numbers of rows, columns and entries"
+
+
+def graph_from_matrix(matrix: Any, names: Names, document: Document) -> Graph:
+    """Return the graph of a file's matrix; one with negative entries is taken by its pattern."""
+    parts = assemble_matrix(
+        matrix,
+        names,
+        document.options.symmetrize,
+        weighted=not wants_no_weight(document.options.weight),
+        signed_as_pattern=True,
+    )
+    return Graph.from_assembled(parts)
+
+
+def read_matrix_market(document: Document) -> Graph:
+    """Read a Matrix Market file, even one that has lost its banner. Nodes are named 1 to n."""
+    lines = Lines.split(document.text)
+    banner = " ".join(lines.words(0)).lower().split() if lines.start_with("%")[0] else []
+    lines = lines.content("%")
+    if "array" in banner and "matrixmarket" in banner[0] + banner[1]:
+        matrix = _dense_matrix(lines, banner)
+    else:
+        matrix = _coordinate_matrix(lines, first=1, complex_values="complex" in banner)
+    return graph_from_matrix(matrix, NumberedNames(matrix.shape[0], 1), document)
+
+
+def read_smat(document: Document) -> Graph:
+    """Read an SMAT file: Matrix Market's entries without a banner, counted from 0."""
+    matrix = _coordinate_matrix(Lines.split(document.text).content("%", "#"), first=0)
+    return graph_from_matrix(matrix, NumberedNames(matrix.shape[0]), document)
+
+
+def read_array_file(document: Document) -> Graph:
+    """Read the square matrix in a ``.npy``, ``.npz`` or ``.mat`` file."""
+    arrays = load_arrays(document)
+    square = {name: a for name, a in arrays.items() if a.ndim == 2 and a.shape[0] == a.shape[1]}
+    if document.options.member is None:
+        square = {name: array for name, array in square.items() if array.shape[0] > 1} or square
+        square = {name: array for name, array in square.items() if sparse.issparse(array)} or square
+    if arrays and not square:
+        shapes = ", ".join(f"{name} is {array.shape}" for name, array in list(arrays.items())[:5])
+        raise InputError(f"it holds no square matrix: {shapes}")
+    matrix = square[document.choose_member(square, "square matrix")]
+    check_declared_nodes(
+        matrix.shape[0], matrix.data.size if sparse.issparse(matrix) else matrix.size
+    )
+    return graph_from_matrix(matrix, NumberedNames(matrix.shape[0]), document)
+
+
+def load_arrays(document: Document) -> dict[str, Any]:
+    """Return the numeric arrays, dense or sparse, of a ``.npy``, ``.npz`` or ``.mat`` file."""
+    kind, file = document.binary_format(), io.BytesIO(document.data)
+    with library_errors(f"a .{kind or 'npz'} file"), warnings.catch_warnings(action="ignore"):
+        if kind == "npy":
+            arrays = {"array": np.load(file)}
+        elif kind == "mat" or document.suffix == ".mat":
+            arrays = _matlab_variables(document)
+        elif "format.npy" in document.archive_names():
+            arrays = {"matrix": sparse.load_npz(file)}
+        else:
+            arrays = dict(np.load(file))
+    return {
+        name: array
+        for name, array in arrays.items()
+        if hasattr(array, "ndim") and array.dtype.kind in "biufc"
+    }
+
+
+def _matlab_variables(document: Document) -> dict[str, Any]:
+    from scipy.io import loadmat
+
+    if document.data.startswith(b"MATLAB 7.3"):
+        raise InputError("it is in MATLAB's HDF5 format; save it with -v7")
+    variables = loadmat(io.BytesIO(document.data))
+    # The SuiteSparse collection keeps its matrix in a structure, as Problem.A.
+    for name, value in list(variables.items()):
+        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+            variables |= {f"{name}.{field}": value[field].item() for field in value.dtype.names}
+    return variables
+
+
+def _square_size(lines: Lines, sizes: list[int]) -> int:
+    if sizes[0] != sizes[1]:
+        raise InputError(
+            f"{lines.where(0)}: the matrix has {sizes[0]:,} rows and {sizes[1]:,} columns, "
+            "but a graph's is square"
+        )
+    return sizes[0]
+
+
+def _coordinate_matrix(lines: Lines, first: int, complex_values: bool = False) -> Any:
+    sizes = lines.counts(0, 3, 3, _SIZES)
+    n, body = _square_size(lines, sizes), lines[1:]
+    check_promise(sizes[2], len(body), "entries")
+    check_declared_nodes(n, len(body))
+    table = body.table(4) if complex_values else body.table(3, 2)
+    rows, columns = (node_positions(table[:, i], first, n, body.where) for i in (0, 1))
+    finite = np.isfinite(table).all(axis=1)
+    if not finite.all():
+        raise InputError(f"{body.where(int(finite.argmin()))}: the entry is not a finite number")
+    values = table[:, 2] if table.shape[1] > 2 else np.ones(len(table), bool)
+    if complex_values:
+        values = values + 1j * table[:, 3]
+    return sparse.coo_array((values, (rows, columns)), shape=(n, n))
+
+
+def _dense_matrix(lines: Lines, banner: list[str]) -> Any:
+    """Entries come column by column; of a symmetric matrix, only the lower triangle's."""
+    n = _square_size(lines, lines.counts(0, 2, 2, "the numbers of rows and columns"))
+    values = lines[1:].ragged()[0]
+    if "complex" in banner:
+        values = values[0:-1:2] + 1j * values[1::2]
+    if not {"symmetric", "skew-symmetric", "hermitian"} & set(banner):
+        check_promise(n * n, len(values), "entries")
+        return values.reshape(n, n).T
+    skew = int("skew-symmetric" in banner)
+    check_promise(n * (n + 1) // 2 - skew * n, len(values), "entries")
+    matrix = np.zeros((n, n), values.dtype)
+    matrix[np.triu_indices(n, skew)] = values
+    return matrix - matrix.T if skew else matrix

@@ -1,0 +1,81 @@
+"""The METIS graph format: a header, then one line of neighbours for each node."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tightcut.errors import InputError
+from tightcut.formats.cells import check_weights, is_empty
+from tightcut.formats.document import Document
+from tightcut.formats.number_lines import Lines, check_promise, node_positions
+from tightcut.graph.assembly import assemble_edges
+from tightcut.graph.columns import wants_no_weight
+from tightcut.graph.core import Graph
+from tightcut.graph.names import NumberedNames
+
+_HEADER = "a METIS header: the numbers of nodes and edges, then perhaps fmt and ncon"
+
+
+def read_metis(document: Document) -> Graph:
+    """Read a METIS file. Its nodes are named 1 to n."""
+    lines = Lines.split(document.text)
+    lines = lines[~lines.start_with("%")]
+    filled = np.flatnonzero(~is_empty(lines.texts))
+    start = int(filled[0]) if len(filled) else len(lines)
+    n, n_edges, fmt, ncon = [*lines.counts(start, 2, 4, _HEADER), 0, 0][:4]
+    if set(str(fmt)) - {"0", "1"} or fmt > 111 or ncon > len(document.text):
+        raise InputError(f"{lines.where(start)}: expected {_HEADER}")
+    has_sizes, has_node_weights, has_weights = map(int, f"{fmt:03}")
+    ncon = max(ncon, 1) * has_node_weights
+    # An isolated node has an empty line, so only those past the last node may be dropped.
+    body = lines[start + 1 : max(min(start + 1 + n, len(lines)), int(filled[-1]) + 1)]
+    check_promise(n, len(body), "nodes")
+
+    values, lengths, _ = body.ragged()
+    lead, stride = has_sizes + ncon, 1 + has_weights
+    misfit = (lengths < lead) | ((lengths - lead) % stride != 0)
+    if misfit.any():
+        raise InputError(
+            f"{body.where(int(misfit.argmax()))}: a weight is missing for fmt {fmt:03}"
+        )
+    leading = (np.cumsum(lengths) - lengths)[:, None] + np.arange(lead)
+    node_weights = values[leading[:, has_sizes:]]
+    check_weights(node_weights.ravel(), lambda i: body.where(i // ncon))
+    entries = np.delete(values, leading.ravel()).reshape(-1, stride)
+    rows = np.repeat(np.arange(n, dtype=np.int32), (lengths - lead) // stride)
+
+    def where(entry: int) -> str:
+        return body.where(rows[entry])
+
+    columns = node_positions(entries[:, 0], 1, n, where)
+    weighted = has_weights and not wants_no_weight(document.options.weight)
+    weights = check_weights(entries[:, 1], where) if weighted else None
+    parts = assemble_edges(rows, columns, weights, NumberedNames(n, 1))
+    if len(rows) < n_edges:
+        check_promise(n_edges, len(rows) // 2, "edges")
+    if len(rows) == 2 * n_edges == len(parts.adjacency.neighbors):
+        parts = parts._replace(notes=())  # both directions are the format's rule, not news
+    else:
+        document.notes.append(f"the header promises {n_edges:,} edges, but the lines differ")
+    return Graph.from_assembled(parts, {0: None, 1: node_weights.ravel()}.get(ncon, node_weights))
+
+
+def metis_lines(graph: Graph) -> Iterator[str]:
+    """Yield the lines of the graph's METIS file."""
+    offsets, neighbors, weights = graph.adjacency
+    node_weights = graph.node_weights
+    ncon = 0 if node_weights is None else node_weights[:1].size
+    weighted = bool((weights != 1).any())
+    for values in (weights, np.zeros(0) if node_weights is None else node_weights):
+        if (values % 1).any() or values.max(initial=0) >= 2**63:
+            raise InputError("METIS files hold only whole weights; Matrix Market holds any")
+    if graph.loops.any():
+        raise InputError("METIS files hold no self-loops; Matrix Market does")
+    header = f"{graph.n_nodes} {graph.n_edges}"
+    header += f" 0{int(ncon > 0)}{int(weighted)}" if ncon or weighted else ""
+    yield header + (f" {ncon}" if ncon > 1 else "")
+    entries = np.stack([neighbors + 1, weights][: 1 + weighted], axis=1).astype(np.int64)
+    leads = np.zeros((graph.n_nodes, 0)) if node_weights is None else node_weights
+    for u, lead in enumerate(leads.reshape(graph.n_nodes, ncon).astype(np.int64)):
+        row = entries[offsets[u] : offsets[u + 1]].ravel()
+        yield " ".join(map(str, lead.tolist() + row.tolist()))

@@ -1,0 +1,126 @@
+"""Lines of blank-separated numbers, of which METIS, Matrix Market and DIMACS files are made."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tightcut.arrays import Floats, Indices
+from tightcut.errors import InputError
+from tightcut.formats.cells import Cells, Locator, is_empty, parse_numbers, take, to_numpy
+from tightcut.graph.assembly import check_size
+
+_MOST_UNLISTED_NODES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Lines of text without their outer blanks, and the number of each in its file."""
+
+    texts: Cells
+    numbers: Indices
+
+    @classmethod
+    def split(cls, text: bytes) -> Self:
+        """Return every line of the text."""
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+        offsets = np.concatenate([[0], ends] if text.endswith(b"\n") else [[0], ends, [len(text)]])
+        buffers = [None, pa.py_buffer(offsets.astype(np.int64)), pa.py_buffer(text)]
+        texts = pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+        return cls(pc.ascii_trim_whitespace(texts), np.arange(1, len(offsets)))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> "Lines":
+        if isinstance(chosen, slice):
+            return Lines(self.texts[chosen], self.numbers[chosen])
+        if chosen.all():
+            return self
+        return Lines(take(self.texts, np.flatnonzero(chosen)), self.numbers[chosen])
+
+    def where(self, index: int) -> str:
+        """Say where one of the lines is."""
+        return f"line {self.numbers[index]}"
+
+    def words(self, index: int) -> list[str]:
+        """Return one line's words."""
+        return str(self.texts[int(index)].as_py()).split()
+
+    def start_with(self, *marks: str) -> np.ndarray:
+        """Return which lines start with one of the marks."""
+        return np.any([to_numpy(pc.starts_with(self.texts, mark)) for mark in marks], axis=0)
+
+    def content(self, *comment_marks: str) -> "Lines":
+        """Return the lines that are neither empty nor comments."""
+        return self[~(is_empty(self.texts) | self.start_with(*comment_marks))]
+
+    def without(self, pattern: str) -> "Lines":
+        """Return the lines with the matches of a regular expression taken out."""
+        texts = pc.replace_substring_regex(self.texts, pattern, "")
+        return Lines(pc.ascii_trim_whitespace(texts), self.numbers)
+
+    def counts(self, index: int, least: int, most: int, expected: str) -> list[int]:
+        """Return a header line's whole numbers."""
+        if index >= len(self):
+            raise InputError(f"it ends where {expected} should come")
+        words = self.words(index)
+        if not (least <= len(words) <= most and all(map(is_count, words))):
+            raise InputError(f"{self.where(index)}: expected {expected}")
+        return list(map(int, words))
+
+    def ragged(self) -> tuple[Floats, Indices, Locator]:
+        """Return all the numbers, how many each line has, and where each number is."""
+        filled = ~is_empty(self.texts)
+        words = pc.ascii_split_whitespace(self[filled].texts)
+        lengths = np.zeros(len(self), np.int64)
+        lengths[filled] = to_numpy(pc.list_value_length(words))
+
+        def where(position: int) -> str:
+            return self.where(int(np.cumsum(lengths).searchsorted(position, side="right")))
+
+        return parse_numbers(words.flatten(), where), lengths, where
+
+    def table(self, *widths: int) -> Floats:
+        """Return a row for each line; all have the same number of numbers, one of ``widths``."""
+        values, lengths, _ = self.ragged()
+        width = int(lengths[0]) if len(lengths) and lengths[0] in widths else widths[0]
+        if (lengths != width).any():
+            bad = int((lengths != width).argmax())
+            raise InputError(f"{self.where(bad)}: expected {width} numbers, not {lengths[bad]}")
+        return values.reshape(-1, width)
+
+
+def is_count(word: str) -> bool:
+    """Return whether a word is a whole number that a header could hold."""
+    return word.isascii() and word.isdigit() and len(word) < 20
+
+
+def node_positions(ids: Floats, first: int, count: int, where: Locator) -> Indices:
+    """Return the positions of ids that run from ``first``, if there are ``count`` such nodes."""
+    good = (ids >= first) & (ids < first + count) & (ids == np.floor(ids))
+    if not good.all():
+        bad = int(good.argmin())
+        raise InputError(
+            f"{where(bad)}: there is no node {ids[bad]:.15g}; "
+            f"the header promises nodes {first} to {first + count - 1}"
+        )
+    return ids.astype(np.int64) - first
+
+
+def check_promise(promised: int, found: int, things: str) -> None:
+    """Refuse a file that holds another number of things than its header says."""
+    if promised != found:
+        raise InputError(f"the header promises {promised:,} {things}, but the file holds {found:,}")
+
+
+def check_declared_nodes(n_nodes: int, n_entries: int) -> None:
+    """Refuse a few bytes that would make a graph of gigabytes."""
+    check_size(n_nodes, n_entries // 2)
+    if n_nodes > 2 * n_entries + _MOST_UNLISTED_NODES:
+        raise InputError(
+            f"the header promises {n_nodes:,} nodes for {n_entries:,} entries; "
+            f"at most {_MOST_UNLISTED_NODES:,} nodes may be in none"
+        )

@@ -1,0 +1,102 @@
+"""Reading a graph from a file of any format."""
+
+from collections.abc import Callable
+
+from tightcut.checks import check_choice
+from tightcut.formats.dimacs import read_dimacs
+from tightcut.formats.document import Document, FilePath, open_document
+from tightcut.formats.edge_table import graph_from_grid, read_edge_list
+from tightcut.formats.gml import read_gml
+from tightcut.formats.matrices import read_array_file, read_matrix_market, read_smat
+from tightcut.formats.metis import read_metis
+from tightcut.formats.pajek import read_pajek
+from tightcut.formats.recognition import recognize
+from tightcut.formats.typed_tables import read_excel, read_parquet
+from tightcut.formats.xml_graphs import read_gexf, read_graphml
+from tightcut.graph.core import Graph
+
+_READERS: dict[str, Callable[[Document], Graph]] = {
+    "edges": read_edge_list,
+    "parquet": lambda document: graph_from_grid(read_parquet(document), document),
+    "excel": lambda document: graph_from_grid(read_excel(document), document),
+    "metis": read_metis,
+    "mtx": read_matrix_market,
+    "smat": read_smat,
+    "dimacs": read_dimacs,
+    "pajek": read_pajek,
+    "gml": read_gml,
+    "graphml": read_graphml,
+    "gexf": read_gexf,
+    "npz": read_array_file,
+    "npy": read_array_file,
+    "mat": read_array_file,
+}
+_OTHER_NAMES = dict.fromkeys(("csv", "tsv", "txt", "edgelist", "snap", "konect"), "edges")
+_OTHER_NAMES |= {"xlsx": "excel", "matrixmarket": "mtx", "matlab": "mat", "net": "pajek"}
+
+
+def read_graph(
+    path: FilePath,
+    *,
+    format: str | None = None,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    weight: str | int | bool | None = None,
+    symmetrize: str = "max",
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    member: str | None = None,
+) -> Graph:
+    r"""Read a graph from a file, recognising its format, header and columns.
+
+    Most files need no option. An ambiguous one raises an ``InputError`` that names the option to
+    give, and ``graph.notes`` says what was merged, skipped or assumed.
+
+    Args:
+        path: The file, perhaps compressed with gzip, bzip2, xz or zip; ``"-"`` is standard input.
+        format: ``"edges"``, ``"parquet"``, ``"excel"``, ``"metis"``, ``"mtx"``, ``"smat"``,
+            ``"dimacs"``, ``"pajek"``, ``"gml"``, ``"graphml"``, ``"gexf"``, ``"npz"``, ``"npy"``
+            or ``"mat"``.
+        source: The column of each edge's first node, by its title or its number from 1.
+        target: The column of its second node.
+        weight: The column or attribute of the weights; ``False`` or ``"none"`` for no weights.
+        symmetrize: How the two directions of an edge combine: ``"max"`` or ``"sum"``.
+        header: Whether a table's first row holds titles.
+        delimiter: The character between cells; a space stands for any run of blanks.
+        decimal: The decimal mark, ``"."`` or ``","``.
+        encoding: The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+        member: The sheet, variable or archived file to read, if there are several.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "friends.csv")
+    ...     _ = path.write_text("from,to\nAna,Bo\nBo,Cy\n")
+    ...     read_graph(path).names.tolist()
+    ['Ana', 'Bo', 'Cy']
+    """
+    if format is not None:
+        format = _OTHER_NAMES.get(str(format).lower(), str(format).lower())
+        check_choice("format", format, _READERS)
+    check_choice("symmetrize", symmetrize, ("max", "sum"))
+    with open_document(
+        path,
+        source=source,
+        target=target,
+        weight=None if weight is True else weight,
+        symmetrize=symmetrize,
+        header=header,
+        delimiter=delimiter,
+        decimal=decimal,
+        encoding=encoding,
+        member=member,
+    ) as document:
+        return read_document(document, format)
+
+
+def read_document(document: Document, format: str | None = None) -> Graph:
+    """Read a loaded file, and hand the notes made on the way to its graph."""
+    graph = _READERS[format or recognize(document)](document)
+    graph.notes = (*document.notes, *graph.notes)
+    return graph

@@ -1,0 +1,87 @@
+"""Parquet files and Excel workbooks as grids."""
+
+import io
+import itertools
+import warnings
+from typing import Any
+
+import pyarrow as pa
+
+from tightcut.errors import InputError
+from tightcut.formats.cells import Cells, is_text
+from tightcut.formats.document import Document, library_errors
+from tightcut.formats.grid import Grid
+
+_MOST_PARQUET_CELLS = 4_000_000_000
+_MOST_SHEET_CELLS = 50_000_000
+
+
+def read_parquet(document: Document) -> Grid:
+    """Return the columns of a Parquet file, with a saved pandas index first."""
+    from pyarrow import parquet
+
+    with library_errors("Parquet"):
+        file = parquet.ParquetFile(pa.BufferReader(document.data))
+        cells = file.metadata.num_rows * file.metadata.num_columns
+        if cells > _MOST_PARQUET_CELLS:
+            raise InputError(f"it has {cells:,} cells, past the limit of {_MOST_PARQUET_CELLS:,}")
+        table = file.read(use_threads=False)
+        table.validate(full=True)
+        flat = [i for i, field in enumerate(table.schema) if not pa.types.is_nested(field.type)]
+        flat.sort(key=lambda i: table.column_names[i] != "__index_level_0__")
+        titles = [table.column_names[i].replace("__index_level_0__", "") for i in flat]
+        columns = [_numbers_or_text(table.column(i)) for i in flat]
+    if not columns or not len(table):
+        raise InputError("it holds no rows")
+    return Grid(columns, lambda row: f"row {row + 1}", titles, document.options.decimal)
+
+
+def read_excel(document: Document) -> Grid:
+    """Return the cells of a workbook's sheet as text, below any title."""
+    import openpyxl
+
+    with library_errors("an Excel workbook"), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(io.BytesIO(document.data), read_only=True, data_only=True)
+        sheets = {sheet.title: sheet for sheet in book.worksheets if _has_cells(sheet)}
+        shown = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
+        title = document.choose_member(sheets if document.options.member else shown, "sheet")
+        rows = _read_rows(sheets[title])
+    filled = [sum(map(bool, row)) for row in rows]
+    first = next((i for i, count in enumerate(filled[:10]) if count > 1), 0)
+    if any(filled[:first]):
+        document.notes.append("the title above the table was skipped")
+    columns = itertools.zip_longest(*rows[first:], fillvalue="")
+    return Grid(
+        [pa.chunked_array([column], pa.string()) for column in columns],
+        lambda row: f"row {row + first + 1}",
+        decimal=document.options.decimal,
+    ).without_blanks()
+
+
+def _numbers_or_text(cells: Cells) -> Cells:
+    numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
+    if numeric and not cells.null_count:
+        return cells
+    return (cells if is_text(cells) else cells.cast(pa.string())).fill_null("")
+
+
+def _has_cells(sheet: Any) -> bool:
+    sheet.reset_dimensions()  # some programs record a wrong size
+    rows = itertools.islice(sheet.iter_rows(values_only=True), 100)
+    return any(cell is not None for row in rows for cell in row)
+
+
+def _read_rows(sheet: Any) -> list[list[str]]:
+    rows, width = [], 1
+    for row in sheet.iter_rows(values_only=True):
+        rows.append([_cell_text(cell) for cell in row])
+        width = max(width, len(row))
+        if width * len(rows) > _MOST_SHEET_CELLS:
+            raise InputError(f"the sheet has more than the limit of {_MOST_SHEET_CELLS:,} cells")
+    return rows
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
+    return "" if value is None else str(value).strip()
