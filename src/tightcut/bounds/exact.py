@@ -1,0 +1,27 @@
+"""Exact solves for small graphs."""
+
+from tightcut.bounds.ledger import Ledger
+from tightcut.runtime import Run
+from tightcut.sets.integer_program import IntegerProgram, find_better, suits
+from tightcut.sets.proofs import Enumeration
+
+MOST_ENUMERATED_NODES = 14
+MOST_EDGES = 2000
+
+
+def solve_exactly(ledger: Ledger, run: Run) -> None:
+    """Ask for a better set until there is none, or try all sets where no program fits."""
+    instance = ledger.instance
+    if not suits(instance):
+        if instance.graph.n_nodes <= MOST_ENUMERATED_NODES:
+            ledger.offer_set(Enumeration().best(instance)[1])
+            ledger.settle(Enumeration())
+        return
+    while instance.graph.n_edges <= MOST_EDGES and not ledger.closed:
+        value = ledger.best.value
+        better, finished = find_better(instance, value, run)
+        if better is None:
+            if finished:
+                ledger.settle(IntegerProgram(value))
+            return
+        ledger.offer_set(better)

@@ -1,0 +1,225 @@
+"""The proofs that a certificate can hold, each with its check.
+
+A check uses plain NumPy, takes the proof's contents as unproved, and returns the floors that
+follow from them. So a faulty search can weaken a bound, and cannot make it wrong.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from tightcut.arrays import Floats, Indices, Mask
+from tightcut.sets.cut import Cut
+from tightcut.sets.floors import Floor, Instance
+
+EPSILON = float(np.finfo(float).eps)
+LARGEST_DENSE_BLOCK = 4000
+
+
+class Proof(Protocol):
+    """Evidence for a lower bound."""
+
+    @property
+    def method(self) -> str:
+        """What certificates call it."""
+
+    def floors(self, instance: Instance) -> list[Floor]:
+        """Check the evidence, and return what it proves."""
+
+
+@dataclass(frozen=True)
+class LightestEdge:
+    """Every cut of a connected graph crosses an edge."""
+
+    method = "connectivity"
+
+    def floors(self, instance: Instance) -> list[Floor]:
+        components = instance.welded.components()[1][instance.measures > 0]
+        return [Floor(instance.edges[2].min())] if np.ptp(components) == 0 else []
+
+
+@dataclass(frozen=True)
+class RoutedFlows:
+    """Flows that each send every node its measure from one source; every cut must carry them.
+
+    ``replay`` yields each flow, along the instance's edges, with its weight in the mixture.
+    """
+
+    replay: Callable[[Instance], Iterator[tuple[float, Floats]]]
+    method = "routed flows"
+
+    def floors(self, instance: Instance) -> list[Floor]:
+        measures = instance.measures
+        loads = np.zeros(len(instance.edges[2]))
+        sent, discounted, missing = np.zeros((3, len(measures)))
+        for weight, flow in self.replay(instance):
+            if not weight >= 0:
+                return []
+            outflows = instance.outflows(flow)
+            source = outflows.argmax()
+            shortfalls = np.maximum(measures + outflows, 0)
+            shortfalls[source] = 0
+            loads += weight * abs(flow)
+            missing += weight * shortfalls
+            sent[source] += weight
+            discounted[source] += weight * max(0, 1 - 2 * shortfalls.sum() / instance.total)
+        missing += 8 * EPSILON * throughputs(instance, loads)
+        return routing_floors(instance, loads, sent, discounted, missing)
+
+
+def throughputs(instance: Instance, loads: Floats) -> Floats:
+    """Return the load on each node's edges, to which rounding error there is proportional."""
+    (tails, heads, _), n = instance.edges, instance.graph.n_nodes
+    return np.bincount(tails, loads, n) + np.bincount(heads, loads, n)
+
+
+def routing_floors(
+    instance: Instance, loads: Floats, sent: Floats, discounted: Floats, missing: Floats
+) -> list[Floor]:
+    """Return two floors: one charges all that is ``missing``, the other its largest share.
+
+    The smaller side, of measure m, gets m from each source outside it, and sends M - m for each
+    one inside. A flow that falls short by e M in all is ``discounted`` by the share 2 e.
+    """
+    congestion = (loads / instance.edges[2]).max()
+    if not congestion > 0:
+        return []
+    counted = instance.measures > 0
+    measures = instance.measures[counted]
+
+    def floor(weights: Floats, constant: float, share: float) -> Floor:
+        even = (weights[counted] / measures).min() * instance.total
+        smaller = weights.sum() - share - even
+        return Floor(*np.array([-constant, 0, smaller, 2 * even]) / congestion)
+
+    return [
+        floor(sent, missing.sum(), 0),
+        floor(discounted, 0, (missing[counted] / measures).max()),
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class SeedFlow:
+    """A flow within the edge weights: a set's cut weighs at least what flows out of it."""
+
+    flow: Floats
+    price: float
+    method: str
+
+    def floors(self, instance: Instance) -> list[Floor]:
+        least = least_outflow(instance, self.flow, self.price * instance.measures)
+        return [Floor(least, -self.price)]
+
+
+def least_outflow(instance: Instance, flow: Floats, costs: Floats) -> float:
+    """Return a lower bound on cut(T) + costs(T) over the sets with the sources and no sink."""
+    weights = instance.edges[2]
+    flow = np.clip(flow, -weights, weights)
+    terms = instance.outflows(flow) + costs
+    chosen = terms < 0
+    chosen[instance.sources], chosen[instance.sinks] = True, False
+    error = 16 * EPSILON * (abs(flow).sum() + abs(costs[chosen]).sum())
+    return float(terms[chosen].sum() - error)
+
+
+def region_rewards(cut: Cut) -> tuple[float, Floats]:
+    """Return the ratio that a flow method minimised, and that times each node's share in it."""
+    assert cut.region is not None
+    volumes, reference = cut.graph.volumes, cut.region.reference
+    shares = np.where(volumes > 0, -cut.region.penalty, 0.0) * volumes
+    shares[reference] = volumes[reference]
+    denominator = max(shares[cut.mask].sum(), shares[~cut.mask].sum())
+    if cut.weight == 0 or not denominator > 0:
+        return 0.0, np.zeros(len(shares))
+    return cut.weight / denominator, cut.weight / denominator * shares
+
+
+def region_holds(instance: Instance, cut: Cut, flow: Floats) -> bool:
+    """Whether the flow shows that no set's cut weighs less than its rewards."""
+    return least_outflow(instance, flow, -region_rewards(cut)[1]) >= -1e-8 * cut.weight
+
+
+@dataclass(frozen=True, eq=False)
+class Inertia:
+    """The second eigenvalue of (L, M) is at least ``shift`` if L - shift M = F D F' + E.
+
+    Here the diagonal D has one negative entry, and the norm of E is taken off. F may be anything,
+    so the factorisation, which eliminates the nodes in ``order``, needs no trust.
+    """
+
+    shift: float
+    order: Indices
+    method = "eigenvalue"
+
+    def floors(self, instance: Instance) -> list[Floor]:
+        from scipy.sparse.csgraph import laplacian
+        from scipy.sparse.linalg import splu
+
+        order, n = self.order, len(self.order)
+        if not np.array_equal(np.sort(order), np.flatnonzero(instance.measures)):
+            return []
+        weights = instance.graph.to_scipy()[order][:, order]
+        scale = sparse.diags_array(instance.measures[order] ** -0.5)
+        plain = scale @ laplacian(weights - sparse.diags_array(weights.diagonal())) @ scale
+        matrix = sparse.csc_array(plain - self.shift * sparse.eye_array(n))
+        try:
+            factors = splu(matrix, "NATURAL", 0.0, options={"SymmetricMode": True})
+        except RuntimeError:  # a pivot is exactly 0
+            return []
+        pivots, factor = factors.U.diagonal(), sparse.csc_array(factors.L)
+        if (pivots < 0).sum() > 1:
+            return []
+        placed = np.argsort(factors.perm_c)
+        error = _distance(matrix[placed][:, placed], factor, pivots)
+        error += 8 * EPSILON * abs(plain).sum(axis=1).max()
+        return [Floor(product=self.shift - error)] if self.shift > error else []
+
+
+def dense_block_start(column_counts: Indices) -> int:
+    """Return the column from which a factor is multiplied as a dense matrix."""
+    n = len(column_counts)
+    late = np.flatnonzero((8 * column_counts > n - np.arange(n)) & (column_counts > 32))
+    return max(int(late[0]) if len(late) else n, n - LARGEST_DENSE_BLOCK)
+
+
+def _distance(matrix: sparse.csc_array, factor: sparse.csc_array, pivots: Floats) -> float:
+    """Bound the norm of matrix - F D F' by its largest row sum, rounding error included."""
+    k = dense_block_start(np.diff(factor.indptr))
+    if factor[:k, k:].count_nonzero():
+        return np.inf
+    rest = sparse.csr_array(
+        matrix - factor[:, :k] @ sparse.diags_array(pivots[:k]) @ factor[:, :k].T
+    )
+    block = factor[k:, k:].toarray()
+    sums = abs(rest[:, :k]).sum(axis=1)
+    sums[:k] += abs(rest[:k, k:]).sum(axis=1)
+    sums[k:] += abs((block * pivots[k:]) @ block.T - rest[k:, k:].toarray()).sum(axis=1)
+    magnitudes = abs(factor) @ (abs(pivots) * abs(factor).sum(axis=0))
+    return float((sums + (np.bincount(factor.indices) + 4) * EPSILON * magnitudes).max())
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    """Every set of a tiny graph is tried, which suits any balance."""
+
+    method = "enumeration"
+
+    def best(self, instance: Instance) -> tuple[float, Mask]:
+        """Return the least value of an allowed set, and that set."""
+        graph, (tails, heads, weights) = instance.graph, instance.edges
+        best = np.inf, np.zeros(graph.n_nodes, bool)
+        for mask in np.array(list(itertools.product([False, True], repeat=graph.n_nodes)))[1:-1]:
+            if instance.allows(mask):
+                balance = instance.problem.balance.value(graph, np.flatnonzero(mask))
+                weight = weights[mask[tails] != mask[heads]].sum()
+                if balance > 0 and weight / balance < best[0]:
+                    best = float(weight / balance), mask
+        return best
+
+    def least_value(self, instance: Instance) -> float:
+        """Return the optimum."""
+        return self.best(instance)[0]

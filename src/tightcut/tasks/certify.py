@@ -1,0 +1,122 @@
+"""Prove how close a cut is to the optimum."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from tightcut.bounds.exact import solve_exactly
+from tightcut.bounds.ledger import Ledger, part_of
+from tightcut.bounds.routed import Router, all_pairs_fit, compile_routing, schedule_for
+from tightcut.bounds.seeded import (
+    bound_by_local_spectral,
+    bound_by_minimum_cuts,
+    bound_by_push,
+    prove_region,
+)
+from tightcut.bounds.spectral import bound_by_eigenvalue
+from tightcut.checks import check_choice
+from tightcut.errors import InputError
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import PRODUCT
+from tightcut.sets.certificate import Certificate, compare
+from tightcut.sets.cut import Cut
+from tightcut.sets.floors import Instance
+from tightcut.sets.proofs import LightestEdge
+
+METHODS = ("minimum_cut", "push", "local_spectral", "flows", "eigenvalue", "exact")
+_EXACT_FIRST_EDGES = 300
+
+
+def certify(
+    cut: Cut,
+    *,
+    time_limit: float | None = 10.0,
+    methods: str | Collection[str] = METHODS,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Certificate:
+    """Return the best lower bound that can be proved in the time, for the problem ``cut`` solved.
+
+    That problem is the cut's objective and balance, with its seeds, cap, excluded nodes and pairs.
+    The search ends early once the optimum is known or the bound has stalled.
+
+    Args:
+        cut: A result of ``best_cut``, ``local_cluster``, ``improve``, ``sweep`` or the like.
+        time_limit: Seconds to search for. With None, the search goes on until it stalls.
+        methods: The sources of bounds to try, of ``"minimum_cut"``, ``"push"`` and
+            ``"local_spectral"`` for seeded cuts, ``"flows"``, ``"eigenvalue"`` and ``"exact"``.
+
+    >>> import tightcut as tc
+    >>> triangles = tc.Graph.from_edges([0, 0, 1, 2, 3, 3, 4], [1, 2, 2, 3, 4, 5, 5])
+    >>> certificate = certify(tc.sweep(triangles, [1, 1, 1, 0, 0, 0]))
+    >>> round(certificate.lower_bound, 6), certificate.optimal, certificate.verify()
+    (0.142857, True, True)
+    """
+    instance, methods = _instance_of(cut), _check_methods(methods)
+    if cut.value > 0 and "flows" in methods and cut.graph.n_edges > _EXACT_FIRST_EDGES:
+        compile_routing()
+    ledger, region_flow = Ledger(instance, cut), None
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        if cut.region is not None and cut.value > 0:
+            region_flow = prove_region(instance, cut, part_of(run, 0.4))
+        if cut.value > 0:
+            _search(ledger, methods, run)
+    proofs = ledger.needed_proofs() if ledger.bound > 0 else ()
+    bound = min(ledger.bound, ledger.best.value)
+    method = " and ".join(dict.fromkeys(proof.method for proof in proofs)) or "no cut is negative"
+    better = None if ledger.best is cut else ledger.best
+    return Certificate(cut, bound, *compare(cut.value, bound), method, better, proofs, region_flow)
+
+
+def _search(ledger: Ledger, methods: set[str], run: Run) -> None:
+    """Try the quick sources first; each gets a share of the time left, and flows get the rest."""
+    instance = ledger.instance
+
+    def due(method: str) -> bool:
+        usable = method == "exact" or instance.scale < np.inf
+        return method in methods and usable and not (ledger.closed or run.expired)
+
+    ledger.check(LightestEdge())
+    count, components = instance.welded.components()
+    if count > 1:  # whole components make a cut of weight 0
+        ledger.offer_order(np.lexsort((components, np.bincount(components)[components])))
+    # A finished minimum cut proves all that a potential can.
+    if len(instance.sources) + len(instance.sinks) and not (
+        due("minimum_cut") and bound_by_minimum_cuts(ledger, part_of(run, 0.4))
+    ):
+        if due("push"):
+            bound_by_push(ledger, part_of(run, 0.2))
+        if due("local_spectral"):
+            bound_by_local_spectral(ledger, part_of(run, 0.3))
+    tiny = instance.graph.n_edges <= _EXACT_FIRST_EDGES
+    if tiny and due("exact"):
+        solve_exactly(ledger, part_of(run, 0.8))
+    if due("flows"):
+        router = Router(instance, schedule_for(run))
+        router.improve(ledger, part_of(run, 0.2), run)
+    if due("eigenvalue"):
+        bound_by_eigenvalue(ledger, part_of(run, 0.6))
+    if not tiny and due("exact"):
+        solve_exactly(ledger, part_of(run, 0.6))
+    if due("flows") and instance.balance.shape == PRODUCT and all_pairs_fit(instance, run):
+        Router(instance, schedule_for(run, all_pairs=True)).improve(ledger, run, run)
+    if due("flows"):
+        router.improve(ledger, run, run)
+
+
+def _instance_of(cut: Any) -> Instance:
+    if not isinstance(cut, Cut):
+        raise InputError(f"certify takes a Cut, as best_cut returns, not a {type(cut).__name__}")
+    instance = Instance(cut.graph, cut.problem)
+    if cut.value == np.inf or not instance.allows(cut.mask):
+        raise InputError("the cut does not meet the balance and constraints of its own problem")
+    return instance
+
+
+def _check_methods(methods: Any) -> set[str]:
+    named = (
+        methods if isinstance(methods, Collection) and not isinstance(methods, str) else [methods]
+    )
+    return {check_choice("each method", method, METHODS) for method in named}

@@ -1,0 +1,284 @@
+"""Certificates against brute force, and ``verify`` against tampering."""
+
+import itertools
+import json
+import os
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import linalg, sparse
+
+import tightcut as tc
+from tests import gallery
+from tightcut.sets.balances import HardBalance, as_balance
+from tightcut.sets.cut import Cut, Problem, Region
+from tightcut.sets.floors import Instance
+from tightcut.sets.proofs import Inertia, RoutedFlows, SeedFlow
+from tightcut.tasks.certify import METHODS
+
+# Set this to some thousands for a thorough run.
+N_RANDOM = int(os.environ.get("TIGHTCUT_RANDOM_PROBLEMS", 40))
+
+
+def random_matrix(rng):
+    """Unweighted, whole, real or wildly scaled weights; perhaps loops, islands and lone nodes."""
+    n = int(rng.integers(4, 11))
+    kind = rng.integers(4)
+    matrix = gallery.random_graph(rng.integers(2**30), n, rng.uniform(0, 0.7), kind > 0)
+    matrix = matrix.to_scipy().toarray()
+    matrix = [matrix, np.ceil(3 * matrix), matrix, matrix**8][kind]
+    if rng.random() < 0.2:
+        matrix += np.diag(rng.integers(0, 3, n))
+    if rng.random() < 0.3:
+        island = [np.zeros((1, 1)), np.zeros((2, 2)), 1 - np.eye(2)][rng.integers(3)]
+        matrix = linalg.block_diag(matrix, island)
+    return matrix * rng.choice([1, 1, 1e-12, 1e12])
+
+
+def random_problem(seed):
+    """Return an arbitrary allowed cut of a random problem, and the problem's optimum."""
+    rng = np.random.default_rng(seed)
+    while True:
+        graph = tc.Graph(random_matrix(rng))
+        n, masks = graph.n_nodes, gallery.all_sets(graph.n_nodes)
+        if rng.random() < 0.2:
+            size = int(rng.integers(1, n // 2 + 1))
+            balance, sizes = HardBalance(size), masks.sum(axis=1)
+            values = gallery.set_values(graph, masks, "cheeger", size / n)
+            values *= np.minimum(sizes, n - sizes)
+        else:
+            objective, share = rng.choice(gallery.OBJECTIVES), rng.choice([0, 0, 0.2, 0.4])
+            balance = as_balance(str(objective), float(share))
+            values = gallery.set_values(graph, masks, objective, share)
+        nodes, counts = rng.permutation(n), rng.choice([0, 0, 1, 2], 4)
+        seeds, excluded = np.sort(nodes[: counts[0]]), np.sort(nodes[2 : 2 + counts[1]])
+        must, cannot = (rng.permutation(n)[: 2 * count].reshape(-1, 2) for count in counts[2:])
+        cap = graph.volume * rng.uniform(0.2, 0.9) if rng.random() < 0.4 else None
+        if rng.random() < 0.5:
+            must, cannot = must[:0], cannot[:0]
+        allowed = masks[:, seeds].all(axis=1) & ~masks[:, excluded].any(axis=1)
+        allowed &= (masks @ graph.degrees <= (cap or np.inf)) & np.isfinite(values)
+        allowed &= (masks[:, must[:, 0]] == masks[:, must[:, 1]]).all(axis=1)
+        allowed &= (masks[:, cannot[:, 0]] != masks[:, cannot[:, 1]]).all(axis=1)
+        if allowed.any():
+            given = np.flatnonzero(masks[rng.choice(np.flatnonzero(allowed))])
+            problem = Problem(balance, seeds, excluded, cap, must, cannot)
+            return Cut(graph, given, problem), values[allowed].min()
+
+
+def spectral_cut(graph, objective="conductance", **options):
+    return tc.fiedler(graph, objective, **options).cut
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_no_bound_is_above_the_optimum(method):
+    useful = 0
+    for seed in range(N_RANDOM):
+        cut, optimum = random_problem(seed)
+        limit = 60 if method == "exact" else 0.02 if method == "flows" else None
+        certificate = tc.certify(cut, methods=method, time_limit=limit, n_jobs=1 + seed % 2)
+        assert 0 <= certificate.lower_bound <= optimum, seed
+        assert certificate.verify(), seed
+        assert not certificate.optimal or cut.value <= optimum * (1 + 1e-8), seed
+        if certificate.better_cut is not None:
+            assert optimum * (1 - 1e-12) <= certificate.better_cut.value < cut.value, seed
+        if method == "exact":
+            assert certificate.lower_bound == pytest.approx(optimum, rel=1e-8, abs=0), seed
+        useful += certificate.lower_bound > tc.certify(cut, methods=()).lower_bound
+    assert useful >= N_RANDOM // 10
+
+
+@pytest.mark.parametrize(
+    ("graph", "optimum"), [(gallery.karate(), 10 / 78), (gallery.les_miserables(), 31 / 253)]
+)
+def test_small_graphs_are_solved_exactly(graph, optimum):
+    first = tc.certify(tc.sweep(graph, np.arange(graph.n_nodes)), time_limit=120)
+    assert not first.optimal
+    assert first.lower_bound == pytest.approx(optimum)
+    assert first.better_cut.value == pytest.approx(optimum)
+    assert first.trusts == "HiGHS"
+    assert "on the word of the solver HiGHS" in first.describe()
+
+
+@pytest.fixture(scope="module")
+def routed():
+    return tc.certify(spectral_cut(gallery.grid(8, 20)), methods="flows", time_limit=None)
+
+
+def test_flows_nearly_close_the_gap_on_a_grid(routed):
+    assert routed.method == "routed flows"
+    assert routed.trusts is None
+    assert routed.ratio < 1.01
+    assert routed.verify()
+
+
+def test_without_a_limit_threads_do_not_change_the_bound(routed):
+    alone = tc.certify(routed.cut, methods="flows", time_limit=None, n_jobs=1)
+    assert alone.lower_bound == routed.lower_bound
+
+
+def test_all_pairs_flows_make_the_normalised_cut_tight():
+    cut = spectral_cut(gallery.grid(6, 16), "normalized_cut")
+    assert tc.certify(cut, methods="flows", time_limit=None).ratio < 1.05
+
+
+def test_a_balanced_bound_is_not_held_down_by_a_whisker():
+    graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(10, 20))
+    graph = nx.disjoint_union(graph, nx.complete_graph(8))
+    graph.add_edge(0, 200, weight=0.05)
+    cut = tc.sweep(graph, np.append(np.arange(200) % 20, [0] * 8), min_fraction=0.4)
+    certificate = tc.certify(cut, methods="flows", time_limit=None)
+    assert certificate.lower_bound > 10 * 0.05 / 56
+    assert certificate.ratio < 1.3
+
+
+@pytest.mark.parametrize("n", [60, 300])
+def test_the_eigenvalue_bound_is_half_the_second_eigenvalue(n):
+    graph = tc.Graph(nx.random_regular_graph(12, n, seed=1))
+    value = linalg.eigvalsh(np.eye(n) - graph.to_scipy().toarray() / 12)[1]
+    certificate = tc.certify(spectral_cut(graph), methods="eigenvalue", time_limit=None)
+    assert certificate.method == "eigenvalue"
+    assert value / 2 * (1 - 1e-5) <= certificate.lower_bound <= value / 2 * 1.01
+    assert certificate.verify()
+    assert Inertia(1.001 * value, np.arange(n)).floors(Instance(graph, Problem())) == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_seeded_bounds_reach_their_theorems(seed):
+    graph = gallery.random_graph(seed, 30, 0.05)
+    cap = max(graph.volume / 6, 1.5 * graph.degrees[0])
+    pair = tc.local_spectral(graph, 0, max_volume=cap)
+    bounds = {name: tc.certify(pair.cut, methods=name).lower_bound for name in METHODS[:3]}
+    laplacian = np.diag(graph.degrees) - graph.to_scipy().toarray()
+    twin = max(
+        1 / np.linalg.inv(laplacian + a * np.diag(graph.degrees))[0, 0] / cap - a
+        for a in np.geomspace(1e-3, 1, 30)
+    )
+    assert bounds["minimum_cut"] >= max(twin, bounds["push"], bounds["local_spectral"]) * (1 - 1e-6)
+    assert bounds["push"] >= 0.9 * twin
+    if pair.gamma < 0:
+        assert bounds["local_spectral"] >= 0.9 * pair.value * (1 - cap / graph.volume)
+
+
+def test_whole_weights_round_the_bound_up():
+    cut = tc.sweep(gallery.grid(6, 14), np.arange(84) % 14, HardBalance(42))
+    certificate = tc.certify(cut, methods="flows", time_limit=None)
+    assert certificate.optimal
+    assert certificate.lower_bound == pytest.approx(6)
+
+
+class SquareRoot:
+    name = "square_root"
+
+    def value(self, graph, indices):
+        return min(len(indices), graph.n_nodes - len(indices)) ** 0.5
+
+    def chain(self, graph, order):
+        return np.array([self.value(graph, order[: i + 1]) for i in range(len(order))])
+
+
+def test_a_custom_balance_gets_what_can_be_known_of_it():
+    small = tc.certify(tc.sweep(gallery.two_triangles(), [3, 2, 1, 0, 0, 0], SquareRoot()))
+    assert (small.optimal, small.method, small.verify()) == (True, "enumeration", True)
+    balance = SquareRoot()
+    cut = tc.sweep(gallery.grid(4, 8), np.arange(32) % 8, balance)
+    unknown = tc.certify(cut)
+    assert (unknown.lower_bound, unknown.ratio, unknown.verify()) == (0, np.inf, True)
+    balance.largest = 4.0
+    assert 0 < tc.certify(cut, time_limit=None).lower_bound <= cut.value
+
+
+def test_a_disconnected_graph_has_a_cut_of_zero():
+    graph = tc.Graph(sparse.block_diag([gallery.grid(20, 20).to_scipy()] * 2))
+    certificate = tc.certify(Cut(graph, np.arange(7), Problem()))
+    assert (certificate.lower_bound, certificate.better_cut.value) == (0, 0)
+    assert tc.certify(certificate.better_cut).optimal
+
+
+def test_no_time_still_gives_a_bound():
+    certificate = tc.certify(spectral_cut(gallery.grid(30, 30)), time_limit=0)
+    assert certificate.lower_bound > 0
+    assert certificate.verify()
+
+
+@pytest.mark.parametrize("penalty", [np.inf, 1.5])
+def test_the_region_is_stated_only_where_it_holds(penalty):
+    graph, reference = gallery.random_graph(3, 12), np.arange(5)
+    masks = gallery.all_sets(12)
+    shares = np.where(np.arange(12) < 5, 1, -min(penalty, 1e9)) * graph.degrees
+    masks = masks[masks @ shares > 0]
+    ratios = ((masks @ graph.to_scipy()) * ~masks).sum(axis=1) / (masks @ shares)
+    region = Region("flow", reference, penalty)
+    best, second = (
+        tc.certify(Cut(graph, np.flatnonzero(masks[i]), Problem(), region=region), methods=())
+        for i in np.argsort(ratios)[:2]
+    )
+    assert "the 5 nodes given" in best.describe()
+    assert best.verify()
+    assert second.region is None
+    assert not replace(second, region_flow=best.region_flow).verify()
+
+
+def inflated(certificate, factor=1.05):
+    bound = certificate.lower_bound * factor
+    ratio = max(1.0, certificate.cut.value / bound)
+    return replace(certificate, lower_bound=bound, ratio=ratio, optimal=ratio == 1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_tampered_bound_fails(method):
+    graph = gallery.karate()
+    seeded = method in METHODS[:3]
+    cut = tc.local_spectral(graph, 5, max_volume=30).cut if seeded else spectral_cut(graph)
+    honest = tc.certify(cut, methods=method, time_limit=0.05 if method == "flows" else 60)
+    assert not inflated(honest).verify()
+    assert not replace(honest, optimal=not honest.optimal).verify()
+    assert not replace(honest, ratio=honest.ratio * 0.9).verify()
+    assert not replace(honest, proofs=()).verify()
+    assert not replace(honest, better_cut=cut).verify()
+
+
+def test_tampered_evidence_fails(routed):
+    replay = routed.proofs[0].replay
+
+    def netted(instance):
+        flows = list(replay(instance))
+        yield 1.0, sum(w * flow for w, flow in flows) / sum(w for w, _ in flows)
+
+    for forged in (
+        lambda instance: ((w, flow / 2) for w, flow in replay(instance)),
+        lambda instance: ((w, flow * np.nan) for w, flow in replay(instance)),
+        lambda instance: itertools.islice(replay(instance), 3),
+        netted,
+    ):
+        assert not replace(routed, proofs=(RoutedFlows(forged),)).verify()
+    seeded = tc.certify(tc.local_spectral(gallery.karate(), 5, max_volume=30).cut, methods="push")
+    doubled = tuple(
+        SeedFlow(2 * p.flow, 2 * p.price, p.method) for p in seeded.proofs if p.method == "push"
+    )
+    assert not replace(inflated(seeded, 2), proofs=doubled).verify()
+    exact = tc.certify(spectral_cut(gallery.karate()), time_limit=60)
+    claim = replace(exact.proofs[0], value=exact.proofs[0].value * 1.05)
+    assert not replace(inflated(exact), proofs=(claim,)).verify()
+
+
+def test_the_words_round_against_the_cut(routed):
+    words = replace(routed, lower_bound=0.0060199, ratio=1.0661, optimal=False).describe()
+    assert "no cut is better than 0.00601; this one is within 6.7%" in words
+    assert "within a factor of 2.51" in replace(routed, ratio=2.501, optimal=False).describe()
+    assert json.dumps(routed.to_dict())
+    assert routed.to_frame().lower_bound[0] == routed.lower_bound
+
+
+def test_bad_input_is_refused():
+    graph = gallery.karate()
+    with pytest.raises(tc.InputError, match="takes a Cut"):
+        tc.certify(graph)
+    with pytest.raises(tc.InputError, match="constraints"):
+        tc.certify(Cut(graph, np.arange(3), Problem(seeds=np.array([9]))))
+    with pytest.raises(tc.InputError, match="each method"):
+        tc.certify(spectral_cut(graph), methods="magic")
+    with pytest.raises(tc.InputError, match="time_limit"):
+        tc.certify(spectral_cut(graph), time_limit=-1)
