@@ -118,6 +118,25 @@ class NeighborIndex:
         return Nearest(*map(np.concatenate, zip(*found, strict=True)))
 
 
+def affinities_from_distances(distances: Any, k: int, *, skip_diagonal: bool) -> sparse.csr_array:
+    """Return self-tuning weights to the ``k`` nearest in each row; a sparse row lists candidates."""
+    if sparse.issparse(distances):
+        listed = distances.tocoo()
+        rows, columns, lengths = listed.row, listed.col, listed.data
+    else:
+        width = min(k + 1, distances.shape[1])
+        columns = np.argpartition(distances, width - 1, axis=1)[:, :width].ravel()
+        rows = np.repeat(np.arange(len(distances)), width)
+        lengths = distances[rows, columns]
+    order = np.lexsort((lengths, rows))
+    order = order[(rows != columns)[order]] if skip_diagonal else order
+    order = order[np.arange(len(order)) - rows[order].searchsorted(rows[order]) < k]
+    rows, columns, lengths = rows[order], columns[order], lengths[order].astype(float)
+    last = lengths[rows.searchsorted(rows, side="right") - 1]
+    weights = _self_tuned(np.column_stack([lengths, last]) ** 2)[:, 0]
+    return sparse.csr_array((weights, (rows, columns)), shape=distances.shape)
+
+
 def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
     n, width = points.shape
     if sparse.issparse(points):

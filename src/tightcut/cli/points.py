@@ -1,0 +1,86 @@
+"""The options that make a subcommand read a table of points, and work on their neighbour graph."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any
+
+from typer import Option
+
+import tightcut as tc
+from tightcut.cli.inputs import GraphFile
+from tightcut.cli.options import Search
+from tightcut.cli.outputs import note
+
+_TABLE_OPTIONS = ("header", "delimiter", "decimal", "encoding", "member")
+
+
+@dataclass(frozen=True)
+class PointTable:
+    """Whether the file holds points, and how they become a graph."""
+
+    points: Annotated[
+        bool, Option("--points", help="The file is a table with a row for each point.")
+    ] = False
+    n_neighbors: Annotated[int, Option(help="Neighbours of each point.")] = 10
+    metric: Annotated[str, Option(help="euclidean or cosine.")] = "euclidean"
+    standardize: Annotated[
+        bool, Option("--standardize", help="Give every column the same variance.")
+    ] = False
+    id_column: Annotated[str | None, Option(help="The column that names the points.")] = None
+    column: Annotated[list[str] | None, Option(help="A column to use; repeatable.")] = None
+    exclude: Annotated[list[str] | None, Option(help="A column to leave out; repeatable.")] = None
+
+    def read(self, graph_file: GraphFile, search: Search) -> "tc.Graph":
+        """Return the file's graph or, with ``--points``, the neighbour graph of its rows."""
+        if self.points:
+            graph = self._neighbor_graph(graph_file, search)
+            return graph.largest_component() if graph_file.largest_component else graph
+        for field in fields(self):
+            if getattr(self, field.name) not in (field.default, []):
+                raise tc.InputError(f"--{field.name.replace('_', '-')} needs --points")
+        return graph_file.read()
+
+    def read_with_labels(
+        self, graph_file: GraphFile, search: Search, label_column: str
+    ) -> tuple["tc.Graph", dict[Any, Any]]:
+        """Return the neighbour graph, and the classes in a column that is partly filled in."""
+        from tightcut.formats.label_column import read_label_column
+
+        if not self.points:
+            raise tc.InputError("--label-column needs --points")
+        classes = read_label_column(graph_file.file, label_column, **_table_options(graph_file))
+        table = replace(self, exclude=[*(self.exclude or ()), label_column])
+        graph = table._neighbor_graph(graph_file, search)
+        labels = dict(zip(graph.names.tolist(), classes, strict=True))
+        if graph_file.largest_component:
+            graph = graph.largest_component()
+        return graph, {node: labels[node] for node in graph.names.tolist()}
+
+    def _neighbor_graph(self, graph_file: GraphFile, search: Search) -> "tc.Graph":
+        from tightcut.formats.tables import read_points
+
+        table = read_points(
+            graph_file.file,
+            columns=self.column,
+            exclude=self.exclude or (),
+            id_column=self.id_column,
+            **_table_options(graph_file),
+        )
+        for text in table.notes:
+            note(text)
+        values = table.values
+        if self.standardize:
+            spreads = values.std(axis=0)
+            values = (values - values.mean(axis=0)) / (spreads + (spreads == 0))
+        return tc.knn_graph(
+            values,
+            self.n_neighbors,
+            metric=self.metric,
+            names=table.ids,
+            random_state=search.random_state,
+            n_jobs=search.n_jobs,
+            progress=True,
+        )
+
+
+def _table_options(graph_file: GraphFile) -> dict[str, Any]:
+    return {name: value for name, value in vars(graph_file).items() if name in _TABLE_OPTIONS}
