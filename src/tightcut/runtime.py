@@ -158,4 +158,5 @@ def _start_bar() -> Any:
     bar = Bar(console=console, transient=True, disable=not console.is_terminal)
     bar.add_task("", total=1.0)
     bar.start()
+    console.show_cursor()  # Ctrl-C kills the command outright, which would leave it hidden
     return bar

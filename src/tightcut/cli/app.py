@@ -1,15 +1,23 @@
 """The entry point: finds the subcommands, and turns errors into messages and exit codes."""
 
+import contextlib
+import functools
 import importlib
+import io
+import os
 import pkgutil
+import signal
 import sys
-from typing import Annotated
+import threading
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 import tightcut as tc
 from tightcut.cli import commands
 from tightcut.cli.options import spread_groups
+from tightcut.cli.outputs import printable
 from tightcut.errors import InputError
 
 
@@ -25,7 +33,7 @@ def build_app() -> typer.Typer:
     app.callback(invoke_without_command=True)(_top_level)
     for module in pkgutil.iter_modules(commands.__path__):
         command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-        app.command(module.name)(spread_groups(command))
+        app.command(module.name)(spread_groups(_with_compile_notice(command)))
     return app
 
 
@@ -38,10 +46,58 @@ def _top_level(
         raise typer.Exit
 
 
+def _with_compile_notice(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        from tightcut.cli.compiling import compile_notice
+
+        with compile_notice():
+            command(**arguments)
+        sys.stdout.flush()  # so that a closed pipe or a full disk shows here, and not at exit
+
+    return run
+
+
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command and exit: 0 on success, 2 on bad input."""
+    """Run the command and exit: 0 on success, 2 on bad input or a file that cannot be written."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
     try:
-        build_app()(arguments, prog_name="tightcut")
+        with _interrupt_kills():
+            build_app()(arguments, prog_name="tightcut")
     except InputError as error:
-        print(f"tightcut: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:
+        _drop_unwritten_output()
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("there is not enough memory for this input")
+    except ModuleNotFoundError as error:
+        _fail(f"this needs {error.name}, which comes with: pip install 'tightcut[all]'")
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"tightcut: {printable(message)}", file=sys.stderr)
+    sys.exit(2)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try once more at exit, and print the failure as a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextlib.contextmanager
+def _interrupt_kills() -> Iterator[None]:
+    """Python would hold Ctrl-C back until a kernel returns. ``atomic_path`` protects writes."""
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not usual or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,8 +1,9 @@
-"""The graph file that a subcommand reads."""
+"""The files that a subcommand reads."""
 
+import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,18 +11,38 @@ import tightcut as tc
 from tightcut.cli.outputs import note
 
 
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """The options that settle how to read any table."""
+
+    header: Annotated[
+        bool | None, Option("--header/--no-header", help="Whether the first row holds titles.")
+    ] = None
+    delimiter: Annotated[str | None, Option(help="The character between cells, or tab.")] = None
+    decimal: Annotated[str | None, Option(help="The decimal mark: a point or a comma.")] = None
+    encoding: Annotated[str | None, Option(help="The text's encoding, such as cp1251.")] = None
+    member: Annotated[str | None, Option(help="The sheet, variable or archived file.")] = None
+
+    def table_options(self) -> dict[str, Any]:
+        """Return the keyword arguments that every reader takes."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(TableOptions)}
+
+
 @dataclass(frozen=True)
-class GraphFile:
-    """A file and the options that settle how to read it."""
+class GraphFile(TableOptions):
+    """A graph's file and the options that settle how to read it."""
 
     file: Annotated[Path, Argument(help="The graph file, or - for standard input.")]
     format: Annotated[str | None, Option(help="The file's format, if it is not recognised.")] = None
     source: Annotated[str | None, Option(help="The column of source nodes.")] = None
     target: Annotated[str | None, Option(help="The column of target nodes.")] = None
-    weight: Annotated[str | None, Option(help="The column of weights.")] = None
+    weight: Annotated[str | None, Option(help="The column of weights, or none.")] = None
     largest_component: Annotated[
         bool, Option("--largest-component", help="Keep only the largest connected component.")
     ] = False
+    symmetrize: Annotated[str, Option(help="How an edge's two directions combine: max or sum.")] = (
+        "max"
+    )
 
     def read(self) -> "tc.Graph":
         """Read the graph, and note what was merged on the way."""
@@ -31,7 +52,12 @@ class GraphFile:
             source=self.source,
             target=self.target,
             weight=self.weight,
+            symmetrize=self.symmetrize,
+            **self.table_options(),
         )
         for text in graph.notes:
             note(text)
-        return graph.largest_component() if self.largest_component else graph
+        if self.largest_component and (kept := graph.largest_component()) is not graph:
+            note(f"the largest component has {kept.n_nodes:,} of the {graph.n_nodes:,} nodes")
+            return kept
+        return graph

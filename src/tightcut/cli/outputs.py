@@ -1,15 +1,19 @@
 """Where a subcommand's result goes: stdout, and the files that the user names."""
 
-import json
-import math
+import contextlib
+import os
 import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
+from tightcut.errors import InputError
 from tightcut.sets.result import Result
+
+Writer = Callable[[Path], object]
 
 
 @dataclass(frozen=True)
@@ -17,32 +21,78 @@ class Outputs:
     """The options that choose how a result is delivered."""
 
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False
-    output: Annotated[Path | None, Option("--output", "-o", help="Write the result here.")] = None
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write the result: .csv, .json, .xlsx, .graphml and more."),
+    ] = None
 
     def check(self, *inputs: Path | None) -> None:
         """Refuse, before any work, an output that would overwrite an input or cannot be written."""
+        check_destinations([self.output], inputs)
 
-    def deliver(self, result: Result, **extras: Result | None) -> None:
-        """Print the result and write its files. Each extra is nested in the JSON under its name."""
+    def deliver(
+        self, result: Result, *, writer: Writer | None = None, **extras: Result | None
+    ) -> None:
+        """Write the result's files and print it. Each extra is nested in the JSON under its name.
+
+        A ``writer`` takes over ``-o``. It gets a path with the same ending, which is moved into
+        place afterwards.
+        """
+        from tightcut.formats.results import to_json
+
         given = {name: extra for name, extra in extras.items() if extra is not None}
-        if self.as_json:
-            print(json.dumps(_plain(result.to_dict() | given), allow_nan=False))
-        else:
-            print("\n".join(part.describe() for part in (result, *given.values())))
+        try:
+            self._write(result, given, writer)
+        finally:  # a file that cannot be written must not cost the answer
+            if self.as_json:
+                print(to_json(result, given))
+            else:
+                print("\n".join(part.describe() for part in (result, *given.values())))
+
+    def _write(self, result: Result, extras: dict[str, Result], writer: Writer | None) -> None:
+        from tightcut.atomic import atomic_path
+        from tightcut.formats.results import write_result
+
+        if self.output is not None and writer is not None:
+            with atomic_path(self.output) as draft:
+                writer(draft)
+        elif self.output is not None:
+            write_result(result, self.output, extras)
+
+
+def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse outputs that are inputs, under any name, or each other, or that cannot be written."""
+    taken = {_identity(path): "an input" for path in inputs if path is not None}
+    for path in (path for path in outputs if path is not None):
+        if str(path) == "-":
+            raise InputError("an output needs a file's name; --json prints the whole result")
+        full = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+        if full.is_dir():
+            raise InputError(f"{path} is a folder; name a file to write")
+        if path.exists() and not path.is_file():
+            continue  # a device or a pipe
+        if _identity(full) in taken:
+            raise InputError(f"writing {path} would overwrite {taken[_identity(full)]}")
+        if not full.parent.is_dir():
+            raise InputError(f"{path} cannot be written: there is no folder {path.parent}")
+        if not all(os.access(part, os.W_OK) for part in (full.parent, full) if part.exists()):
+            raise InputError(f"{path} cannot be written: permission is denied")
+        taken[_identity(full)] = "another output"
 
 
 def note(text: str) -> None:
     """Tell the user something beside the result."""
-    print(f"note: {text}", file=sys.stderr)
+    print(f"note: {printable(text)}", file=sys.stderr)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Result):
-        value = value.to_dict()
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def printable(text: str) -> str:
+    """Escape the control characters that a file could slip into a message."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def _identity(path: Path) -> object:
+    with contextlib.suppress(OSError, ValueError):
+        expanded = Path(os.path.expanduser(path))  # noqa: PTH111
+        status = os.fstat(sys.stdin.fileno()) if str(path) == "-" else expanded.stat()
+        return status.st_dev, status.st_ino
+    return os.path.realpath(path)

@@ -129,6 +129,8 @@ class Document:
             return "mat"
         if self.data.startswith(b"PAR1\x15") or self.data[:4] == self.data[-4:] == b"PAR1":
             return "parquet"
+        if self.data.startswith(b"\x89TCG"):
+            return "tcg"
         return "npy" if self.data.startswith(b"\x93NUMPY") else None
 
 

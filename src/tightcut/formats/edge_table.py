@@ -20,7 +20,7 @@ from tightcut.formats.grid import Grid
 from tightcut.formats.headers import with_edge_titles
 from tightcut.formats.matrices import graph_from_matrix
 from tightcut.graph.assembly import assemble_edges
-from tightcut.graph.columns import choose_columns, is_number, wants_no_weight
+from tightcut.graph.columns import choose_columns, is_number, titled_ends, wants_no_weight
 from tightcut.graph.core import Graph
 from tightcut.graph.names import NumberedNames, make_names, number_names
 
@@ -106,6 +106,8 @@ def _read_adjacency(grid: Grid, document: Document) -> Graph | None:
         return None
     titled = grid if grid.titles is not None else grid.below_header()
     titles = titled.titles or []
+    if titled_ends(titles) and not any(title in titled.sample[0] for title in titles):
+        return None
     if width == height:
         labels = as_texts(titled.columns[0]).tolist()
         if sorted(set(labels)) == sorted(titles[1:]) and _is_corner(titles[0], titled, labels):

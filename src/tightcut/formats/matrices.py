@@ -9,6 +9,7 @@ from scipy import sparse
 
 from tightcut.errors import InputError
 from tightcut.formats.document import Document, library_errors
+from tightcut.formats.name_comments import commented_names, decoded_names
 from tightcut.formats.number_lines import (
     Lines,
     check_declared_nodes,
@@ -19,6 +20,8 @@ from tightcut.graph.assembly import assemble_matrix
 from tightcut.graph.columns import wants_no_weight
 from tightcut.graph.core import Graph
 from tightcut.graph.names import Names, NumberedNames
+
+NPZ_NAMES = "tightcut_names"
 
 _SIZES = "the numbers of rows, columns and entries"
 
@@ -44,7 +47,7 @@ def read_matrix_market(document: Document) -> Graph:
         matrix = _dense_matrix(lines, banner)
     else:
         matrix = _coordinate_matrix(lines, first=1, complex_values="complex" in banner)
-    return graph_from_matrix(matrix, NumberedNames(matrix.shape[0], 1), document)
+    return graph_from_matrix(matrix, commented_names(document.text, matrix.shape[0]), document)
 
 
 def read_smat(document: Document) -> Graph:
@@ -67,7 +70,8 @@ def read_array_file(document: Document) -> Graph:
     check_declared_nodes(
         matrix.shape[0], matrix.data.size if sparse.issparse(matrix) else matrix.size
     )
-    return graph_from_matrix(matrix, NumberedNames(matrix.shape[0]), document)
+    encoded = arrays[NPZ_NAMES].tobytes().split(b"\n") if NPZ_NAMES in arrays else []
+    return graph_from_matrix(matrix, decoded_names(encoded, matrix.shape[0], 0), document)
 
 
 def load_arrays(document: Document) -> dict[str, Any]:
@@ -80,6 +84,8 @@ def load_arrays(document: Document) -> dict[str, Any]:
             arrays = _matlab_variables(document)
         elif "format.npy" in document.archive_names():
             arrays = {"matrix": sparse.load_npz(file)}
+            if f"{NPZ_NAMES}.npy" in document.archive_names():
+                arrays[NPZ_NAMES] = np.load(io.BytesIO(document.data))[NPZ_NAMES]
         else:
             arrays = dict(np.load(file))
     return {

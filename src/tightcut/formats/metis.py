@@ -7,11 +7,11 @@ import numpy as np
 from tightcut.errors import InputError
 from tightcut.formats.cells import check_weights, is_empty
 from tightcut.formats.document import Document
+from tightcut.formats.name_comments import commented_names, name_comments
 from tightcut.formats.number_lines import Lines, check_promise, node_positions
 from tightcut.graph.assembly import assemble_edges
 from tightcut.graph.columns import wants_no_weight
 from tightcut.graph.core import Graph
-from tightcut.graph.names import NumberedNames
 
 _HEADER = "a METIS header: the numbers of nodes and edges, then perhaps fmt and ncon"
 
@@ -50,7 +50,7 @@ def read_metis(document: Document) -> Graph:
     columns = node_positions(entries[:, 0], 1, n, where)
     weighted = has_weights and not wants_no_weight(document.options.weight)
     weights = check_weights(entries[:, 1], where) if weighted else None
-    parts = assemble_edges(rows, columns, weights, NumberedNames(n, 1))
+    parts = assemble_edges(rows, columns, weights, commented_names(document.text, n))
     if len(rows) < n_edges:
         check_promise(n_edges, len(rows) // 2, "edges")
     if len(rows) == 2 * n_edges == len(parts.adjacency.neighbors):
@@ -73,6 +73,7 @@ def metis_lines(graph: Graph) -> Iterator[str]:
         raise InputError("METIS files hold no self-loops; Matrix Market does")
     header = f"{graph.n_nodes} {graph.n_edges}"
     header += f" 0{int(ncon > 0)}{int(weighted)}" if ncon or weighted else ""
+    yield from name_comments(graph)
     yield header + (f" {ncon}" if ncon > 1 else "")
     entries = np.stack([neighbors + 1, weights][: 1 + weighted], axis=1).astype(np.int64)
     leads = np.zeros((graph.n_nodes, 0)) if node_weights is None else node_weights

@@ -1,10 +1,12 @@
 """Reading a graph from a file of any format."""
 
+import os
 from collections.abc import Callable
 
 from tightcut.checks import check_choice
+from tightcut.errors import InputError
 from tightcut.formats.dimacs import read_dimacs
-from tightcut.formats.document import Document, FilePath, open_document
+from tightcut.formats.document import Document, FilePath, ReadOptions, expand, open_document
 from tightcut.formats.edge_table import graph_from_grid, read_edge_list
 from tightcut.formats.gml import read_gml
 from tightcut.formats.matrices import read_array_file, read_matrix_market, read_smat
@@ -13,7 +15,9 @@ from tightcut.formats.pajek import read_pajek
 from tightcut.formats.recognition import recognize
 from tightcut.formats.typed_tables import read_excel, read_parquet
 from tightcut.formats.xml_graphs import read_gexf, read_graphml
+from tightcut.graph.columns import wants_no_weight
 from tightcut.graph.core import Graph
+from tightcut.graph.storage import is_stored, load_stored, open_stored
 
 _READERS: dict[str, Callable[[Document], Graph]] = {
     "edges": read_edge_list,
@@ -30,6 +34,7 @@ _READERS: dict[str, Callable[[Document], Graph]] = {
     "npz": read_array_file,
     "npy": read_array_file,
     "mat": read_array_file,
+    "tcg": lambda document: load_stored(document.data),
 }
 _OTHER_NAMES = dict.fromkeys(("csv", "tsv", "txt", "edgelist", "snap", "konect"), "edges")
 _OTHER_NAMES |= {"xlsx": "excel", "matrixmarket": "mtx", "matlab": "mat", "net": "pajek"}
@@ -48,6 +53,7 @@ def read_graph(
     decimal: str | None = None,
     encoding: str | None = None,
     member: str | None = None,
+    verify: bool = False,
 ) -> Graph:
     r"""Read a graph from a file, recognising its format, header and columns.
 
@@ -57,8 +63,8 @@ def read_graph(
     Args:
         path: The file, perhaps compressed with gzip, bzip2, xz or zip; ``"-"`` is standard input.
         format: ``"edges"``, ``"parquet"``, ``"excel"``, ``"metis"``, ``"mtx"``, ``"smat"``,
-            ``"dimacs"``, ``"pajek"``, ``"gml"``, ``"graphml"``, ``"gexf"``, ``"npz"``, ``"npy"``
-            or ``"mat"``.
+            ``"dimacs"``, ``"pajek"``, ``"gml"``, ``"graphml"``, ``"gexf"``, ``"npz"``, ``"npy"``,
+            ``"mat"``, or ``"tcg"`` for what ``Graph.save`` wrote.
         source: The column of each edge's first node, by its title or its number from 1.
         target: The column of its second node.
         weight: The column or attribute of the weights; ``False`` or ``"none"`` for no weights.
@@ -68,6 +74,8 @@ def read_graph(
         decimal: The decimal mark, ``"."`` or ``","``.
         encoding: The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252.
         member: The sheet, variable or archived file to read, if there are several.
+        verify: Check all of a large stored graph, even if nothing has written to it since it was
+            saved.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -80,11 +88,15 @@ def read_graph(
         format = _OTHER_NAMES.get(str(format).lower(), str(format).lower())
         check_choice("format", format, _READERS)
     check_choice("symmetrize", symmetrize, ("max", "sum"))
+    weight = None if weight is True else weight
+    if format in (None, "tcg") and isinstance(path, str | os.PathLike) and is_stored(expand(path)):
+        _refuse_idle_options(ReadOptions(source, target, weight, symmetrize), "tcg")
+        return open_stored(expand(path), verify=verify)
     with open_document(
         path,
         source=source,
         target=target,
-        weight=None if weight is True else weight,
+        weight=weight,
         symmetrize=symmetrize,
         header=header,
         delimiter=delimiter,
@@ -97,6 +109,23 @@ def read_graph(
 
 def read_document(document: Document, format: str | None = None) -> Graph:
     """Read a loaded file, and hand the notes made on the way to its graph."""
-    graph = _READERS[format or recognize(document)](document)
+    format = format or recognize(document)
+    _refuse_idle_options(document.options, format)
+    graph = _READERS[format](document)
     graph.notes = (*document.notes, *graph.notes)
     return graph
+
+
+def _refuse_idle_options(options: ReadOptions, format: str) -> None:
+    """An option that would have no effect shows that the file is not what the user thinks."""
+    if format in ("edges", "parquet", "excel"):
+        return
+    idle = [name for name in ("source", "target") if getattr(options, name) is not None]
+    named_weights = format in ("gml", "graphml", "gexf")
+    can_drop_weights = format != "tcg" and wants_no_weight(options.weight)
+    if options.weight not in (None, "weight") and not (named_weights or can_drop_weights):
+        idle.append("weight")
+    if options.symmetrize != "max" and format in ("metis", "tcg"):
+        idle.append("symmetrize")
+    if idle:
+        raise InputError(f"the option {idle[0]} does not apply to a graph in {format} format")

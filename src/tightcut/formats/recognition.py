@@ -20,6 +20,8 @@ def recognize(document: Document) -> str:
     """Return the name of the document's format. What is nothing else is a list of edges."""
     if binary := document.binary_format():
         return binary
+    if document.suffix == ".tcg" and b"\0" in document.data[:1000]:
+        return "tcg"
     # An XML file may declare an encoding of its own, so its tags are looked for undecoded.
     raw = document.data[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if root := raw.startswith(b"<") and re.search(rb"<(?:\w+:)?(graphml|gexf)[\s>]", raw):

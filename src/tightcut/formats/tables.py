@@ -5,6 +5,7 @@ of ``read_graph``.
 """
 
 import json
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,7 +16,7 @@ from scipy import sparse
 
 from tightcut.arrays import Floats
 from tightcut.errors import InputError
-from tightcut.formats.cells import as_texts, is_text, matches, plain_integers, take
+from tightcut.formats.cells import FORMULA, as_texts, is_text, matches, plain_integers, take
 from tightcut.formats.delimited import read_delimited
 from tightcut.formats.document import Document, FilePath, library_errors, open_document
 from tightcut.formats.grid import Grid
@@ -119,7 +120,8 @@ def read_nodes(path: FilePath, graph: Graph | Names, **options: Any) -> list[Has
                 return [_find(names, str(name), "the list") for name in listed]
         if not document.binary_format():
             # A name alone on its line may hold blanks and commas.
-            lines = [line.strip() for line in document.text.decode().split("\n") if line.strip()]
+            unguarded = re.sub(f"(?m)^'({FORMULA})", r"\1", document.text.decode())
+            lines = [line.strip() for line in unguarded.split("\n") if line.strip()]
             for texts in (lines, lines[1:] if lines and _is_node_title(lines[0], names) else []):
                 if texts and all(_is_node(names, text) for text in texts):
                     return [names.from_text(text) for text in texts]

@@ -31,6 +31,21 @@ class Result(ABC):
 
         return pd.DataFrame(self.columns())
 
+    def annotate(self, graph: Any, prefix: str = "") -> Any:
+        """Put the answer on the nodes of a networkx or igraph graph, and return that graph.
+
+        A cut sets the attribute ``in_cut``; other results set the columns of ``to_frame``.
+        """
+        from tightcut.sets.annotation import annotate
+
+        annotate(self, graph, prefix)
+        return graph
+
+    def _repr_html_(self) -> str:
+        from tightcut.plots.pages import notebook_card
+
+        return notebook_card(self)
+
     def plot(self, **options: Any) -> Any:
         """Draw the answer, and return the matplotlib figure."""
         from tightcut.plots.figures import plot

@@ -1,0 +1,39 @@
+"""Names kept in the comments of formats that only number their nodes. Other programs skip them."""
+
+import re
+from collections.abc import Sequence
+
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph
+from tightcut.graph.names import Names, NumberedNames, make_names
+from tightcut.graph.stored_names import decode_name, encode_name
+
+_MARK = "% tightcut name "
+
+
+def encoded_names(graph: Graph, first: int) -> list[str]:
+    """Return the names as JSON, or none if they are the numbers from ``first``."""
+    names = graph.node_names
+    if isinstance(names, NumberedNames) and names.first == first:
+        return []
+    return list(map(encode_name, graph.names.tolist()))
+
+
+def decoded_names(encoded: Sequence[str | bytes], count: int, first: int) -> Names:
+    """Return the names that ``encoded_names`` gave."""
+    if not encoded:
+        return NumberedNames(count, first)
+    names = list(map(decode_name, encoded))
+    if not len(names) == len(set(names)) == count:
+        raise InputError(f"it lists {len(set(names)):,} distinct names for {count:,} nodes")
+    return make_names(names)
+
+
+def name_comments(graph: Graph) -> list[str]:
+    """Return a comment line for each name."""
+    return [_MARK + name for name in encoded_names(graph, 1)]
+
+
+def commented_names(text: bytes, count: int) -> Names:
+    """Return the names in a file's comments, or else the numbers from 1."""
+    return decoded_names(re.findall(rb"%s(.*)" % _MARK.encode(), text), count, 1)

@@ -1,0 +1,68 @@
+"""Writing a result, in the form that the file's extension names."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tightcut.errors import InputError
+from tightcut.formats.document import FilePath, expand
+from tightcut.sets.result import Result
+
+_NOT_FOR_TABLES = (
+    *(".png", ".jpg", ".jpeg", ".svg", ".pdf", ".html", ".xls", ".npz", ".npy", ".mat", ".mtx"),
+    *(".tcg", ".graph", ".net"),
+)
+
+
+def to_json(result: Result, extras: Mapping[str, Result]) -> str:
+    """Return one JSON object, with each extra nested under its name; what is not finite is null."""
+    return json.dumps(_plain(result.to_dict() | dict(extras)), allow_nan=False, default=str)
+
+
+def write_result(result: Result, path: FilePath, extras: Mapping[str, Result]) -> None:
+    """Write JSON, a table, a graph with the answer on its nodes, or gpmetis's list of parts."""
+    from tightcut.formats import table_writing as tables
+    from tightcut.formats.writing import WITH_ATTRIBUTES, write_graph
+
+    path = expand(path)
+    suffix = tables.content_suffix(path)
+    if suffix in _NOT_FOR_TABLES:
+        raise InputError(
+            f"this result cannot be written as {suffix}; use .csv, .tsv, .txt, .json, .parquet, "
+            ".xlsx, .graphml, .gexf or .gml, or --plot or --report for a picture"
+        )
+    if suffix[1:] in WITH_ATTRIBUTES:
+        write_graph(result, path)
+        return
+    with tables.open_output(path) as file:
+        if suffix == ".json":
+            file.write(to_json(result, extras).encode() + b"\n")
+        elif suffix == ".parquet":
+            tables.write_parquet(result.columns(), file)
+        elif suffix == ".xlsx":
+            tables.write_excel(result.columns(), file)
+        elif suffix in (".csv", ".tsv"):
+            tables.write_delimited(result.columns(), file, "," if suffix == ".csv" else "\t")
+        elif re.search(r"\.part(\.\d+)?$", path.name) and hasattr(result, "labels"):
+            tables.write_delimited({"part": result.labels}, file, "\t", None)
+        elif hasattr(result, "mask") and hasattr(result, "nodes"):
+            tables.write_delimited({"node": result.nodes}, file, "\t", None)
+        else:
+            tables.write_delimited(result.columns(), file, "\t")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Result):
+        value = value.to_dict()
+    if hasattr(value, "tolist"):
+        whole = getattr(value, "dtype", None) is not None and value.dtype.kind in "biu"
+        value = value.tolist()
+        if whole:
+            return value
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

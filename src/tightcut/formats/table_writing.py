@@ -1,0 +1,140 @@
+"""Writing named columns as delimited text, Parquet or a workbook, in which names stay text."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from tightcut.atomic import atomic_path
+from tightcut.errors import InputError
+from tightcut.formats.cells import FORMULA, Cells, is_text, matches
+from tightcut.formats.document import COMPRESSORS
+
+_MOST_SHEET_ROWS, _MOST_SHEET_COLUMNS = 2**20 - 1, 2**14
+_ROWS_A_WRITE = 2**18
+# Besides what CSV itself needs quoted: what could pass for a separator or a comment.
+_NEEDS_QUOTES = r'[",;|\t\r\n]|^[#%/]'
+
+
+def content_suffix(path: Path) -> str:
+    """Return the extension that names the format: ``.csv`` for ``edges.csv.gz``."""
+    packed = path.suffix.lower() in (*COMPRESSORS, ".zip")
+    return (path.with_suffix("") if packed else path).suffix.lower()
+
+
+@contextlib.contextmanager
+def open_output(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that appears only once it is whole, compressed as its extension says."""
+    suffix = path.suffix.lower()
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        if suffix == ".zip":
+            import zipfile
+
+            with (
+                zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+                archive.open(path.stem, "w", force_zip64=True) as member,
+            ):
+                yield member
+        elif suffix == ".gz":  # gzip records a name, which must not be the draft's
+            with COMPRESSORS[suffix].GzipFile(path.name, "wb", 6, file) as packed:
+                yield packed
+        elif suffix in COMPRESSORS:
+            with COMPRESSORS[suffix].open(file, "wb") as packed:
+                yield packed
+        else:
+            yield file
+
+
+def to_cells(values: Any) -> Cells:
+    """Return a column for Arrow. What is neither all numbers nor all flags becomes text."""
+    if isinstance(values, pa.Array):
+        return values
+    values = values if isinstance(values, np.ndarray) else np.fromiter(values, object)
+    if values.dtype.kind in "biuf" and values.ndim == 1:
+        return pa.array(values)
+    items = values.tolist()
+    kinds = {type(item.item() if isinstance(item, np.generic) else item) for item in items}
+    if kinds - {type(None)} in ({int}, {float}, {bool}):
+        with contextlib.suppress(OverflowError):
+            return pa.array(items)
+    try:
+        return pa.array([None if item is None else str(item) for item in items], pa.string())
+    except UnicodeEncodeError as error:
+        raise InputError(f"the name {error.object[:60]!r} is not valid Unicode") from None
+
+
+def write_delimited(
+    columns: Mapping[str, Any], file: IO[bytes], delimiter: str, header_mark: str | None = ""
+) -> None:
+    """Write text with a header after ``header_mark``, or with none if that is None."""
+    titles = [[title] for title in columns]
+    if header_mark is not None:
+        file.write(header_mark.encode())
+        _write_rows(titles, file, delimiter)
+    _write_rows(list(columns.values()), file, delimiter)
+
+
+def write_parquet(columns: Mapping[str, Any], file: IO[bytes]) -> None:
+    """Write a Parquet file."""
+    from pyarrow import parquet
+
+    table = pa.table({str(title): to_cells(values) for title, values in columns.items()})
+    with parquet.ParquetWriter(file, table.schema) as writer:
+        for batch in table.to_batches(4 * _ROWS_A_WRITE):
+            writer.write(batch)
+
+
+def write_excel(columns: Mapping[str, Any], file: IO[bytes]) -> None:
+    """Write a workbook of one sheet."""
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
+    cells = [to_cells(values) for values in columns.values()]
+    if len(cells) > _MOST_SHEET_COLUMNS or len(cells[0]) > _MOST_SHEET_ROWS:
+        raise InputError("the table is larger than a sheet can be; write .csv or .parquet")
+    for column in filter(is_text, cells):
+        if matches(column.drop_null(), r"[\x00-\x08\x0b-\x1f]").any():
+            raise InputError("a workbook cannot hold names with control characters")
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("tightcut")
+
+    def as_cell(value: Any) -> Any:
+        # A spreadsheet keeps 15 digits of an integer, and openpyxl 16 of a float.
+        if isinstance(value, str) or (type(value) is int and abs(value) >= 10**15):
+            cell = WriteOnlyCell(sheet, str(value))
+            cell.data_type = "s"
+            return cell
+        if isinstance(value, float):
+            cell = WriteOnlyCell(sheet, repr(value))
+            cell.data_type = "n" if math.isfinite(value) else "s"
+            return cell
+        return value
+
+    sheet.append([as_cell(str(title)) for title in columns])
+    for row in zip(*(column.to_pylist() for column in cells), strict=True):
+        sheet.append(list(map(as_cell, row)))
+    book.save(file)
+
+
+def _write_rows(columns: list[Any], file: IO[bytes], delimiter: str) -> None:
+    cells = [to_cells(values) for values in columns]
+    cells = [_guarded(column) if is_text(column) else column for column in cells]
+    quoted = any(matches(c.drop_null(), _NEEDS_QUOTES).any() for c in filter(is_text, cells))
+    table = pa.table(cells, names=list(map(str, range(len(cells)))))
+    options = arrow_csv.WriteOptions(
+        include_header=False, delimiter=delimiter, quoting_style="needed" if quoted else "none"
+    )
+    for batch in table.to_batches(_ROWS_A_WRITE):
+        text = pa.BufferOutputStream()
+        arrow_csv.write_csv(batch, text, options)
+        file.write(text.getvalue())
+
+
+def _guarded(cells: Cells) -> Cells:
+    return pc.replace_substring_regex(cells, f"^({FORMULA})", r"'\1", max_replacements=1)

@@ -1,0 +1,145 @@
+"""Writing a graph, with or without a result on its nodes, in any format."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from tightcut.checks import check_choice
+from tightcut.errors import InputError
+from tightcut.formats.document import FilePath, expand
+from tightcut.formats.matrices import NPZ_NAMES
+from tightcut.formats.metis import metis_lines
+from tightcut.formats.name_comments import encoded_names
+from tightcut.formats.table_writing import (
+    content_suffix,
+    open_output,
+    to_cells,
+    write_delimited,
+    write_excel,
+    write_parquet,
+)
+from tightcut.formats.text_writing import (
+    Attributes,
+    Edges,
+    gexf_lines,
+    gml_lines,
+    graphml_lines,
+    matrix_market_lines,
+    name_texts,
+    pajek_lines,
+)
+from tightcut.graph.core import Graph, as_graph
+from tightcut.sets.annotation import graph_of, node_attributes
+from tightcut.sets.result import Result
+
+WITH_ATTRIBUTES = {"graphml": graphml_lines, "gexf": gexf_lines, "gml": gml_lines}
+
+_WRITERS: dict[str, Callable[[Graph, IO[bytes]], None]] = {
+    "csv": lambda graph, file: write_delimited(_edge_columns(graph), file, ","),
+    "tsv": lambda graph, file: write_delimited(_edge_columns(graph), file, "\t"),
+    "edges": lambda graph, file: write_delimited(_edge_columns(graph), file, "\t", "# "),
+    "parquet": lambda graph, file: write_parquet(_edge_columns(graph), file),
+    "excel": lambda graph, file: write_excel(_edge_columns(graph), file),
+    "metis": lambda graph, file: _write_lines(metis_lines(graph), file),
+    "mtx": lambda graph, file: _write_lines(matrix_market_lines(graph), file),
+    "pajek": lambda graph, file: _write_lines(pajek_lines(graph), file),
+    "npz": lambda graph, file: _write_npz(graph, file),
+}
+_FORMATS = (*_WRITERS, *WITH_ATTRIBUTES, "tcg")
+_SUFFIXES = {"txt": "edges", "edgelist": "edges", "xlsx": "excel", "graph": "metis", "net": "pajek"}
+
+
+def write_graph(
+    graph: Any,
+    path: FilePath,
+    *,
+    format: str | None = None,
+    attributes: Mapping[str, Any] | None = None,
+) -> None:
+    """Write a graph so that ``read_graph`` returns its names and weights.
+
+    An earlier file stays whole unless the write succeeds.
+
+    Args:
+        graph: Anything that ``Graph`` accepts; or a result, such as a ``Cut``, whose graph is
+            written with the answer on its nodes.
+        path: The file. Its extension names the format, and ``.gz``, ``.bz2``, ``.xz`` or
+            ``.zip`` after that compresses it.
+        format: ``"csv"``, ``"tsv"``, ``"edges"``, ``"parquet"``, ``"excel"``, ``"metis"``,
+            ``"mtx"``, ``"pajek"``, ``"npz"``, ``"graphml"``, ``"gexf"``, ``"gml"`` or ``"tcg"``.
+        attributes: Further values for the nodes, each in node order. Only GraphML, GEXF and GML
+            hold these, or a result.
+
+    >>> import tempfile, tightcut as tc
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_graph(tc.Graph.from_edges(["Ana"], ["Bo"]), f"{folder}/friends.graphml")
+    ...     tc.read_graph(f"{folder}/friends.graphml").names.tolist()
+    ['Ana', 'Bo']
+    """
+    path, format = expand(path), choose_format(path, format)
+    columns = {str(title): np.asarray(values) for title, values in (attributes or {}).items()}
+    if isinstance(graph, Result):
+        graph, columns = graph_of(graph), node_attributes(graph) | columns
+    graph = as_graph(graph)
+    _check_attributes(columns, graph, format)
+    if format == "tcg":
+        graph.save(path)
+        return
+    with open_output(path) as file:
+        if format in WITH_ATTRIBUTES:
+            _write_lines(WITH_ATTRIBUTES[format](graph, columns), file)
+        else:
+            _WRITERS[format](graph, file)
+
+
+def choose_format(path: FilePath, format: str | None) -> str:
+    """Return the format to write: the one named, or else the one that the extension names."""
+    name = content_suffix(expand(path))[1:] if format is None else str(format).lower()
+    name = _SUFFIXES.get(name, name)
+    if format is None and name not in _FORMATS:
+        raise InputError(
+            f"the extension of {path} names no format that tightcut writes; "
+            f"name one of {', '.join(_FORMATS)} (--to)"
+        )
+    if name == "tcg" and content_suffix(expand(path)) != expand(path).suffix.lower():
+        raise InputError("a stored graph is mapped into memory, so it cannot be compressed")
+    return check_choice("format", name, _FORMATS)
+
+
+def _check_attributes(columns: Attributes, graph: Graph, format: str) -> None:
+    if columns and format not in WITH_ATTRIBUTES:
+        raise InputError(f"a {format} file holds no values of nodes; GraphML, GEXF and GML do")
+    for title, values in columns.items():
+        if values.shape != (graph.n_nodes,):
+            raise InputError(f"{title!r} has shape {values.shape}, for {graph.n_nodes:,} nodes")
+
+
+def _edge_columns(graph: Graph) -> dict[str, Any]:
+    """An isolated node is listed with a self-loop of weight 0, which is no edge."""
+    isolated = np.flatnonzero(graph.volumes == 0)
+    edges, padding = Edges.of(graph), (isolated, isolated, np.zeros(len(isolated)))
+    edges = Edges(*map(np.concatenate, zip(edges, padding, strict=True)))
+    names = graph.names
+    if names.dtype != np.int64:
+        forbidden = r"^[ \t\v\f]|[ \t\v\f]$|[\r\n\x00]"
+        names = np.array(name_texts(graph, "a table of edges", forbidden), object)
+    cells = to_cells(names)
+    columns = {"source": cells.take(edges.sources), "target": cells.take(edges.targets)}
+    return columns | {"weight": edges.weights} if edges.weighted else columns
+
+
+def _write_lines(lines: Iterable[str], file: IO[bytes]) -> None:
+    remaining = iter(lines)
+    while batch := list(itertools.islice(remaining, 10_000)):
+        file.write("\n".join([*batch, ""]).encode())
+
+
+def _write_npz(graph: Graph, file: IO[bytes]) -> None:
+    """These are the arrays of ``scipy.sparse.save_npz``, whose loader passes over the names."""
+    matrix = graph.to_scipy()
+    arrays = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
+    if names := encoded_names(graph, 0):
+        arrays[NPZ_NAMES] = np.frombuffer("\n".join(names).encode(), np.uint8)
+    np.savez_compressed(file, format=b"csr", _is_array=True, **arrays)

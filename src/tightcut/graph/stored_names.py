@@ -1,0 +1,117 @@
+"""Names as arrays of bytes, looked up by bisection so that opening a graph reads none of them."""
+
+import bisect
+import json
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.arrays import Indices
+from tightcut.errors import InputError
+from tightcut.graph.names import Names
+
+
+def encode_name(name: Any) -> str:
+    """Return a name as JSON, in which equal names are spelt alike and a tuple is a list."""
+    return json.dumps(_plain(name), separators=(",", ":"), allow_nan=False)
+
+
+def decode_name(text: str | bytes) -> Hashable:
+    """Return the name that ``encode_name`` spelt."""
+    try:
+        name = _tuples(json.loads(text))
+        hash(name)
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(f"a stored node name is damaged: {text[:60]!r}") from None
+    return name
+
+
+class StoredNames(Names):
+    """Names of the kind ``"text"``, in UTF-8, or ``"json"`` or ``"integers"``, in JSON.
+
+    Name i is ``data[ends[i]:ends[i + 1]]``, and ``order`` sorts the names by those bytes.
+    """
+
+    def __init__(self, kind: str, ends: Indices, order: Indices, data: NDArray[np.uint8]) -> None:
+        self.kind, self.ends, self.order, self.data = kind, ends, order, data
+
+    @classmethod
+    def from_names(cls, names: Names) -> "StoredNames":
+        """Encode any names."""
+        if isinstance(names, cls):
+            return names
+        values = names.take(np.arange(len(names)))
+        kind = "integers" if values.dtype == np.int64 else "json"
+        kind = "text" if all(isinstance(name, str) for name in values) else kind
+        encoded = [_encode(name, kind) for name in values.tolist()]
+        ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+        order = np.array(sorted(range(len(encoded)), key=encoded.__getitem__), np.int64)
+        return cls(kind, ends, order, np.frombuffer(b"".join(encoded), np.uint8))
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    def take(self, indices: Any) -> Any:
+        if np.ndim(indices) == 0:
+            return self._decode(self._bytes(indices))
+        indices, data = np.asarray(indices, np.int64), self.data.data
+        spans = zip(self.ends[indices].tolist(), self.ends[indices + 1].tolist(), strict=True)
+        names = np.fromiter((self._decode(bytes(data[a:b])) for a, b in spans), object)
+        try:
+            return names.astype(np.int64) if self.kind == "integers" else names
+        except (TypeError, ValueError, OverflowError):
+            raise InputError("a stored node name is damaged: it is no integer") from None
+
+    def find(self, name: Any) -> int | None:
+        if self.kind == "text" and not isinstance(name, str):
+            return None
+        try:
+            hash(name)
+            wanted = _encode(name, self.kind)
+        except (TypeError, InputError):
+            return None
+        rank = bisect.bisect_left(self.order, wanted, key=self._bytes)
+        found = rank < len(self) and self._bytes(self.order[rank]) == wanted
+        return int(self.order[rank]) if found else None
+
+    def is_sound(self) -> bool:
+        """Return whether every name lies inside the data, and the order holds each once."""
+        ends, order = self.ends, self.order
+        inside = ends[0] == 0 and ends[-1] == len(self.data) and (ends[1:] >= ends[:-1]).all()
+        in_range = ((order >= 0) & (order < len(order))).all()
+        return bool(inside and in_range and np.bincount(order, minlength=len(order)).all())
+
+    def _bytes(self, position: Any) -> bytes:
+        return self.data[self.ends[position] : self.ends[position + 1]].tobytes()
+
+    def _decode(self, encoded: bytes) -> Hashable:
+        if self.kind != "text":
+            return decode_name(encoded)
+        try:
+            return encoded.decode(errors="surrogatepass")
+        except UnicodeDecodeError:
+            raise InputError(f"a stored node name is damaged: {encoded[:60]!r}") from None
+
+
+def _encode(name: Any, kind: str) -> bytes:
+    return (name if kind == "text" else encode_name(name)).encode(errors="surrogatepass")
+
+
+def _plain(name: Any) -> Any:
+    name = name.item() if isinstance(name, np.number | np.bool_ | np.str_) else name
+    if isinstance(name, tuple):
+        return [_plain(part) for part in name]
+    if isinstance(name, float) and np.isfinite(name):
+        return int(name) if name.is_integer() else name
+    if not isinstance(name, str | int):
+        raise InputError(
+            f"the node name {name!r} cannot be stored; "
+            "names must be strings, finite numbers or tuples of those"
+        )
+    return name
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value

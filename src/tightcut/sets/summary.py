@@ -1,0 +1,63 @@
+"""What a graph is like, in a few figures."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.graph.core import Graph
+from tightcut.sets.result import Result, list_names
+
+
+class Summary(Result):
+    """The size, weights and connectivity of a graph, as ``tightcut info`` prints them."""
+
+    reported = (
+        *("n_nodes", "n_edges", "n_self_loops", "n_components", "largest_component_size"),
+        *("n_isolated", "volume", "weighted", "min_weight", "max_weight"),
+        *("min_degree", "median_degree", "max_degree", "n_node_weights", "notes"),
+    )
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.notes, self.volume = graph, graph.notes, graph.volume
+        self.n_nodes, self.n_edges = graph.n_nodes, graph.n_edges
+        self.n_self_loops = int(np.count_nonzero(graph.loops))
+        self.n_components, self.components = graph.components()
+        sizes = np.bincount(self.components)
+        self.largest_component_size = int(sizes.max(initial=0))
+        self.n_isolated = int(np.count_nonzero(sizes == 1))
+        weights = graph.adjacency.weights if graph.n_edges else np.ones(1)
+        self.min_weight, self.max_weight = float(weights.min()), float(weights.max())
+        self.weighted = not self.min_weight == self.max_weight == 1
+        degrees = np.quantile(graph.volumes if graph.n_nodes else [0], [0, 0.5, 1]).tolist()
+        self.min_degree, self.median_degree, self.max_degree = degrees
+        self.n_node_weights = 0 if graph.node_weights is None else graph.node_weights[:1].size
+
+    def __repr__(self) -> str:
+        return f"Summary({self.n_nodes:,} nodes, {self.n_edges:,} edges)"
+
+    def columns(self) -> dict[str, Any]:
+        return {
+            "node": self.graph.names,
+            "degree": self.graph.volumes,
+            "component": self.components,
+        }
+
+    def describe(self) -> str:
+        components = f"{self.n_components:,}"
+        if self.n_components > 1:
+            components += f"; the largest has {self.largest_component_size:,} nodes"
+            components += f", and {self.n_isolated:,} are single nodes" * (self.n_isolated > 0)
+        first = self.graph.node_names.take(np.arange(min(self.n_nodes, 5)))
+        figures = {
+            "nodes": f"{self.n_nodes:,}",
+            "edges": f"{self.n_edges:,}",
+            "self-loops": f"{self.n_self_loops:,}",
+            "weights": f"{self.min_weight:g} to {self.max_weight:g}" if self.weighted else "none",
+            "degrees": f"{self.min_degree:g} to {self.max_degree:g}, median {self.median_degree:g}",
+            "volume": f"{self.volume:,.10g}",
+            "components": components,
+            "names": list_names(first, self.n_nodes),
+        }
+        if self.n_node_weights:
+            figures["node weights"] = f"{self.n_node_weights} for each node"
+        return "\n".join(f"{label:<15}{text}" for label, text in figures.items())
