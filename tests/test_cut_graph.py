@@ -1,6 +1,5 @@
 import cvxpy as cp
 import networkx as nx
-import numpy as np
 import pytest
 from scipy import sparse
 

@@ -71,7 +71,9 @@ def test_value_equals_the_semidefinite_program(kappa):
     gram = basis @ cp.Variable((7, 7), PSD=True) @ basis.T
     constraints = [degrees @ cp.diag(gram) == 1, load @ gram @ load >= kappa]
     program = cp.Problem(cp.Minimize(cp.trace(laplacian(graph) @ gram)), constraints)
-    assert tc.local_spectral(graph, 2, kappa).value == pytest.approx(program.solve("CLARABEL"), 1e-5)
+    assert tc.local_spectral(graph, 2, kappa).value == pytest.approx(
+        program.solve("CLARABEL"), 1e-5
+    )
 
 
 def test_hard_case_on_a_path_with_a_central_seed():
@@ -185,7 +187,9 @@ def test_scale_and_isolated_nodes_change_nothing(factor):
     for kappa in 0.001, 0.5, 0.95:
         plain, other = (tc.local_spectral(g, 4, kappa) for g in (graph, padded))
         assert other.value == pytest.approx(plain.value)
-        assert other.normalized_cut_bound([4, 5]) == pytest.approx(plain.normalized_cut_bound([4, 5]))
+        assert other.normalized_cut_bound([4, 5]) == pytest.approx(
+            plain.normalized_cut_bound([4, 5])
+        )
         assert other.cut.indices.tolist() == plain.cut.indices.tolist()
         assert not other.vector[20:].any()
 
@@ -200,7 +204,9 @@ def test_semi_supervised_eigenvectors_are_optimal_in_turn(name, kappas):
     assert vectors * graph.degrees @ vectors.T == pytest.approx(np.eye(len(kappas)), abs=1e-8)
     for i, pair in enumerate(pairs):
         assert_feasible(graph, pair, seed)
-        assert pair.value == pytest.approx(dual_optimum(graph, seed, kappas[i], vectors[:i]), abs=1e-7)
+        assert pair.value == pytest.approx(
+            dual_optimum(graph, seed, kappas[i], vectors[:i]), abs=1e-7
+        )
 
 
 def test_vectors_may_use_up_the_seed():

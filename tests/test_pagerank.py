@@ -63,7 +63,9 @@ def test_zhou_diffusion_is_pagerank_of_scaled_labels():
     roots = np.sqrt(graph.degrees)
     normalized = graph.to_scipy().toarray() / np.outer(roots, roots)
     ranks = tc.pagerank(graph, dict(enumerate(roots * labels)), beta=0.9).values * (roots @ labels)
-    assert ranks / roots / 0.1 == pytest.approx(np.linalg.solve(np.eye(10) - 0.9 * normalized, labels))
+    assert ranks / roots / 0.1 == pytest.approx(
+        np.linalg.solve(np.eye(10) - 0.9 * normalized, labels)
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from tightcut.arrays import Floats
@@ -40,7 +39,7 @@ class RobustPCA(Projection):
 
     >>> table = [[x, 0.1 * (x % 3)] for x in range(12)] + [[5, 90], [6, 95]]
     >>> model = RobustPCA().fit(table)
-    >>> model.components_.round(1), np.flatnonzero(model.outliers_)
+    >>> model.components_.round(1), model.loadings_.outliers
     (array([[1., 0.]]), array([12, 13]))
     """
 

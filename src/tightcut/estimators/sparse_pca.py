@@ -140,9 +140,12 @@ class SparsePCA(Projection):
 
 
 def _check_sizes(sizes: Any, width: int) -> list[int]:
-    listed = list(sizes) if np.iterable(sizes) and not isinstance(sizes, str) else [sizes]
+    listed = sizes if np.iterable(sizes) and not isinstance(sizes, str) else [sizes]
     name = f"with n_features={width}, n_nonzero"
-    return [check_integer(name, size, 1, width) for size in listed or [sizes]]
+    checked = [check_integer(name, size, 1, width) for size in listed]
+    if not checked:
+        raise InputError("n_nonzero must be a number or a list of numbers, not an empty list")
+    return checked
 
 
 def _given_covariance(table: Any) -> Covariance:

@@ -6,9 +6,10 @@ factor exact on paths and trees. No step subtracts, so weights of any contrast k
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Unsigned
 from tightcut.graph.adjacency import Adjacency
@@ -52,7 +53,7 @@ class _Columns(NamedTuple):
 
     order: Unsigned
     inverse_pivots: Floats
-    offsets: np.ndarray
+    offsets: NDArray[np.uint64]
     rows: Unsigned
     shares: Floats
 
@@ -114,9 +115,9 @@ def _eliminate(
 ) -> int:
     """Eliminate nodes until the room or one call's work is spent; return how many are done."""
     n = len(columns.order)
-    used = np.int64(columns.offsets[done])
+    used: Any = np.int64(columns.offsets[done])
     limit = min(used + _ENTRIES_A_CALL, len(columns.rows) - n)
-    key = 0
+    key: Any = 0
     while done < n and used <= limit:
         u = queue.after[n + key]
         if u >= n:
@@ -147,13 +148,13 @@ def _eliminate(
 
 
 @subroutine
-def _unlink(queue: _Queue, u: int) -> None:
+def _unlink(queue: _Queue, u: Any) -> None:
     queue.after[queue.before[u]] = queue.after[u]
     queue.before[queue.after[u]] = queue.before[u]
 
 
 @subroutine
-def _requeue(queue: _Queue, u: int, degree: int) -> None:
+def _requeue(queue: _Queue, u: Any, degree: int) -> None:
     keys, before, after = queue
     _unlink(queue, u)
     keys[u] = min(degree, len(keys))

@@ -1,4 +1,4 @@
-"""Products with the graph Laplacian L = D - A, in which self-loops cancel."""
+"""The graph Laplacian L = D - A, in which self-loops cancel, and the nodes that it acts on."""
 
 import numpy as np
 
@@ -25,3 +25,10 @@ def without_isolated(graph: Graph) -> tuple[Indices, Graph]:
     """Return the positions of the nodes with a positive degree, and the graph on them."""
     linked = np.flatnonzero(graph.volumes)
     return linked, graph if len(linked) == graph.n_nodes else graph.subgraph_at(linked)
+
+
+def on_all_nodes(graph: Graph, indices: Indices, values: Floats) -> Floats:
+    """Return the vector that has ``values`` at these positions, and 0 elsewhere."""
+    vector = np.zeros(graph.n_nodes)
+    vector[indices] = values
+    return vector

@@ -54,7 +54,7 @@ class LocalSpectralProblem:
     def solve(self, kappa: float) -> Solution:
         """Return the optimum, whose correlation with the seed is not negative."""
         if kappa >= 1 - ROUNDING:
-            value = self.seed @ laplacian_product(self.graph.adjacency, self.seed)
+            value = float(self.seed @ laplacian_product(self.graph.adjacency, self.seed))
             return Solution(self.seed, -np.inf, [value], 0.0)
         null = self._nearest_null_vector()
         if null is not None:
@@ -92,7 +92,7 @@ class LocalSpectralProblem:
             best, gamma = _solve_small(space.laplacian, kappa)
             if step % _STEPS_A_PRECONDITIONER == 0:
                 precondition = self._preconditioner(fixed, -gamma if step else self._shift)
-            history.append(best @ space.laplacian @ best)
+            history.append(float(best @ space.laplacian @ best))
             x = space.vector(best)
             residual = deflated(space.product(best) - gamma * self.degrees * x, fixed, self.degrees)
             correction = precondition(residual)

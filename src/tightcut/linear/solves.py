@@ -64,7 +64,7 @@ def conjugate_gradients(
             break
         run.report("linear system", share_done(norm / first_norm, tolerance))
         correction = precondition(residual)
-        energy, energy_before = residual @ correction, energy
+        energy, energy_before = float(residual @ correction), energy
         direction *= energy / energy_before
         direction += correction
         image = product(direction)

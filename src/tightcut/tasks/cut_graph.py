@@ -11,7 +11,7 @@ from tightcut.checks import check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.linear.l1_pagerank import solve_l1
-from tightcut.linear.laplacian import laplacian_product
+from tightcut.linear.laplacian import laplacian_product, on_all_nodes
 from tightcut.linear.pagerank import solve_pagerank
 from tightcut.linear.push import MAX_WORK
 from tightcut.runtime import Progress, Run
@@ -102,7 +102,11 @@ class CutGraph:
         """Return the adjacency matrix, with the source first and the sink last."""
         source = sparse.csr_array(self.source_weights[None])
         sink = sparse.csr_array(self.sink_weights[None])
-        blocks = [[None, source, None], [source.T, self.graph.to_scipy(), sink.T], [None, sink, None]]
+        blocks = [
+            [None, source, None],
+            [source.T, self.graph.to_scipy(), sink.T],
+            [None, sink, None],
+        ]
         return sparse.block_array(blocks, format="csr")
 
     def one_norm(self) -> Potentials:
@@ -131,7 +135,7 @@ class CutGraph:
             nodes, ranks, converged = solve_l1(
                 self.graph, seeds, self.teleport[seeds], self.beta, tau, run, MAX_WORK
             )
-        x = self._potentials(np.bincount(nodes, ranks, self.graph.n_nodes))
+        x = self._potentials(on_all_nodes(self.graph, nodes, ranks))
         value = self._energy(x) / 2 + kappa * float(self.graph.volumes @ x)
         return Potentials(self.graph, "l1_regularized", value, x, converged)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from tightcut.arrays import Floats, Labels
 from tightcut.checks import check_number
-from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.graph.core import as_graph, require_cuttable
 from tightcut.linear.eigenvectors import fiedler_pair
-from tightcut.linear.laplacian import without_isolated
+from tightcut.linear.laplacian import on_all_nodes, without_isolated
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import MeasureBalance, as_balance
 from tightcut.sets.cut import Cut
@@ -46,13 +46,14 @@ def fiedler(
     Returns:
         An ``Eigenpair`` with x'Mx = 1, whose ``cut`` holds the nodes of highest entry.
 
-    >>> pair = fiedler(Graph.from_edges([0, 1, 2], [1, 2, 3]))
+    >>> import tightcut as tc
+    >>> pair = tc.fiedler(tc.Graph.from_edges([0, 1, 2], [1, 2, 3]))
     >>> round(pair.value, 6), pair.cut.nodes.tolist()
     (0.5, [0, 1])
     """
     graph = as_graph(graph)
     balance = as_balance(objective, min_fraction)
-    tolerance = check_number("tolerance", tolerance, 0, 1, "()")
+    tolerance = check_number("tolerance", tolerance, 1e-15, 1, "[)")
     require_cuttable(graph)
     linked, core = without_isolated(graph)
     masses = balance.measures(core) if isinstance(balance, MeasureBalance) else core.volumes
@@ -62,8 +63,7 @@ def fiedler(
             pair = fiedler_pair(core.adjacency, masses, tolerance, run)
         else:
             pair = _null_pair(components, masses)
-    vector = np.zeros(graph.n_nodes)
-    vector[linked] = pair.vector
+    vector = on_all_nodes(graph, linked, pair.vector)
     cut = sweep(graph, vector, balance)
     if count > 1:  # many level sets cut nothing, and the one at 0 is the most even
         even = Cut.smaller_side(graph, vector > 0, cut.problem)

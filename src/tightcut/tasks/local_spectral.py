@@ -1,7 +1,6 @@
 """LocalSpectral, and the semi-supervised eigenvectors that repeat it."""
 
 from collections.abc import Iterator
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from tightcut.checks import check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.graph.selection import select_seeds
-from tightcut.linear.laplacian import laplacian_product, without_isolated
+from tightcut.linear.laplacian import laplacian_product, on_all_nodes, without_isolated
 from tightcut.linear.local_spectral import ROUNDING, LocalSpectralProblem, Solution, bound_terms
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import CONDUCTANCE
@@ -94,7 +93,9 @@ def semi_supervised_eigenvectors(
     """
     graph = as_graph(graph)
     _, seed = _seed_vector(graph, seeds)
-    kappas = _check_kappas(kappas, n_vectors, min(np.count_nonzero(graph.volumes) - 1, MOST_VECTORS))
+    kappas = _check_kappas(
+        kappas, n_vectors, min(int(np.count_nonzero(graph.volumes)) - 1, MOST_VECTORS)
+    )
     with Run(n_jobs, progress) as run:
         solutions = list(_solve_in_turn(graph, seed, kappas, tolerance, run))
     return [
@@ -122,7 +123,7 @@ def _seed_vector(graph: Graph, seeds: Any) -> tuple[Indices, Floats]:
 
 
 def _check_kappas(kappas: Any, n_vectors: int | None, most: int) -> list[float]:
-    if isinstance(kappas, Real) or not np.iterable(kappas):
+    if not np.iterable(kappas):
         count = 1 if n_vectors is None else check_integer("n_vectors", n_vectors, 1, most)
         kappas = [kappas] * count
     kappas = [check_number("kappa", kappa, 0, 1) for kappa in kappas]
@@ -138,7 +139,7 @@ def _solve_in_turn(
     graph: Graph, seed: Floats, kappas: list[float], tolerance: float, run: Run
 ) -> Iterator[Solution]:
     """Yield each optimum, for the part of the seed that the earlier ones have left."""
-    tolerance = check_number("tolerance", tolerance, 0, 1, "()")
+    tolerance = check_number("tolerance", tolerance, 1e-15, 1, "[)")
     linked, core = without_isolated(graph)
     excluded = np.full((1, core.n_nodes), core.volume**-0.5)
     for kappa in kappas:
@@ -154,7 +155,7 @@ def _solve_in_turn(
         problem = LocalSpectralProblem(core, rest / np.sqrt(left), excluded, tolerance, run)
         found = problem.solve(kappa / left)
         excluded = np.vstack([excluded, found.vector])
-        yield found._replace(vector=np.bincount(linked, found.vector, graph.n_nodes))
+        yield found._replace(vector=on_all_nodes(graph, linked, found.vector))
 
 
 def _remainder(x: Floats, excluded: Floats, degrees: Floats) -> tuple[float, Floats]:

@@ -9,6 +9,7 @@ from tightcut.checks import check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph
 from tightcut.graph.selection import select_seeds
+from tightcut.linear.laplacian import on_all_nodes
 from tightcut.linear.pagerank import solve_pagerank
 from tightcut.runtime import Progress, Run
 from tightcut.sets.scores import Scores
@@ -61,4 +62,4 @@ def teleport_vector(graph: Graph, seeds: Any) -> Floats:
     if seeds is None:
         return np.full(graph.n_nodes, 1 / graph.n_nodes)
     indices, weights = select_seeds(graph, seeds)
-    return np.bincount(indices, weights, graph.n_nodes)
+    return on_all_nodes(graph, indices, weights)

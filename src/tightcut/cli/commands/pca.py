@@ -1,0 +1,56 @@
+"""``tightcut pca``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import tightcut as tc
+from tightcut.cli.outputs import Outputs, note
+
+
+def command(
+    *,
+    file: Annotated[Path, Argument(help="A table with a row for each observation.")],
+    n_components: Annotated[int, Option("--n-components", "-k", help="How many to find.")] = 1,
+    n_nonzero: Annotated[int | None, Option(help="Loadings in each sparse component.")] = None,
+    alpha: Annotated[float | None, Option(help="A sparsity from 0 to 1, instead.")] = None,
+    path: Annotated[bool, Option("--path", help="Try each number of loadings.")] = False,
+    covariance: Annotated[
+        bool, Option("--covariance", help="The table is a covariance or correlation matrix.")
+    ] = False,
+    effort: Annotated[str | None, Option(help="fast, default or best.")] = None,
+    robust: Annotated[bool, Option("--robust", help="Robust PCA, not sparse.")] = False,
+    dispersion: Annotated[str | None, Option(help="standard, absolute or gini.")] = None,
+    trim: Annotated[float | None, Option(help="The share of outliers to withstand.")] = None,
+    exclude: Annotated[list[str] | None, Option(help="A column to leave out; repeatable.")] = None,
+    random_state: Annotated[int, Option(help="Seed of the random choices.")] = 0,
+    outputs: Outputs,
+) -> None:
+    """Find sparse principal components of a table, or robust ones and its outliers."""
+    import numpy as np
+
+    from tightcut.formats.tables import read_points
+
+    sparse_options = _given(n_nonzero=n_nonzero, alpha=alpha, covariance=covariance, effort=effort)
+    robust_options = _given(dispersion=dispersion, trim=trim)
+    if misplaced := sparse_options | _given(path=path) if robust else robust_options:
+        option = next(iter(misplaced)).replace("_", "-")
+        raise tc.InputError(f"--{option} {'does not go with' if robust else 'needs'} --robust")
+    outputs.check(file)
+    points = read_points(file, exclude=exclude or ())
+    for text in points.notes:
+        note(text)
+    estimator: Any = tc.RobustPCA if robust else tc.SparsePCA
+    options = sparse_options | robust_options
+    model = estimator(n_components, random_state=random_state, progress=True, **options)
+    if path:
+        result = model.path(points.values, None if n_nonzero is None else range(1, n_nonzero + 1))
+    else:
+        result = model.fit(points.values).loadings_
+    outputs.deliver(replace(result, features=np.array(points.columns, object)))
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if not (value is None or value is False)}

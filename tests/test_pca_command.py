@@ -1,0 +1,55 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.standard_normal((80, 4)), columns=["a", "b", "c", "d"])
+    frame["c"] += 4 * frame["a"]
+    return frame
+
+
+@pytest.fixture
+def file(frame, tmp_path):
+    frame.assign(kind="plain").to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path / "table.csv"
+
+
+def test_sparse_components_are_named(command, file):
+    printed = command("pca", file, "--n-nonzero", 2, "-k", 2, "--json")
+    result = json.loads(printed.out)
+    assert (result["features"], result["n_nonzero"]) == (["a", "b", "c", "d"], [2, 2])
+    assert np.flatnonzero(result["components"][0]).tolist() == [0, 2]
+    assert "'kind'" in printed.err
+    assert "a +1.000" in command("pca", file, "--alpha", 1, *["--exclude=" + c for c in "bcd"]).out
+
+
+def test_path_of_a_covariance(command, frame, tmp_path):
+    frame.cov().to_csv(tmp_path / "covariance.csv")
+    arguments = "pca", tmp_path / "covariance.csv", "--covariance", "--path"
+    assert json.loads(command(*arguments, "--json").out)["supports"][:2] == [["c"], ["a", "c"]]
+    assert len(command(*arguments, "--n-nonzero", 3).out.splitlines()) == 4
+
+
+def test_robust_components_list_the_outliers(command, frame, tmp_path):
+    frame.loc[[4, 9], "d"] = 70
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    assert "counted from 1: 5, 10\n" in command("pca", tmp_path / "table.csv", "--robust").out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--robust", "--n-nonzero", 2], "--n-nonzero does not go with --robust"),
+        (["--trim", 0], "--trim needs --robust"),
+        (["--n-nonzero", 9], "from 1 to 4"),
+    ],
+)
+def test_bad_options(command, file, options, message):
+    printed = command("pca", file, *options)
+    assert printed.code == 2
+    assert message in printed.err
