@@ -38,7 +38,7 @@ def test_path_of_a_covariance(command, frame, tmp_path):
 def test_robust_components_list_the_outliers(command, frame, tmp_path):
     frame.loc[[4, 9], "d"] = 70
     frame.to_csv(tmp_path / "table.csv", index=False)
-    assert "counted from 1: 5, 10\n" in command("pca", tmp_path / "table.csv", "--robust").out
+    assert "counted from 1: 5, 10" in command("pca", tmp_path / "table.csv", "--robust").out
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from tightcut.linear.subspace import Subspace
 from tightcut.runtime import Run
 from tightcut.sets.eigenpair import Eigenpair
 
-_CAPACITY = 8
+_CAPACITY = 6
 _PATIENCE = 60
-_RITZ_VECTORS_KEPT = 3
+_RITZ_VECTORS_KEPT = 2
 _NOISE = 1e-28  # the energy that rounding alone gives a vector, for a unit degree and mass
 
 

@@ -72,10 +72,15 @@ def approximate_inverse(adjacency: Adjacency, diagonal: Floats) -> Callable[[Flo
     while done < n:
         if columns.offsets[done] + n > room:
             room += room // 2 + n
-            columns.rows.resize(room, refcheck=False)
-            columns.shares.resize(room, refcheck=False)
+            _resize(columns, room)
         done = _eliminate(remainder, queue, star, columns, done, rng)
+    _resize(columns, int(columns.offsets[n]))
     return lambda load: _substitute(columns, load.copy())
+
+
+def _resize(columns: _Columns, room: int) -> None:
+    columns.rows.resize(room, refcheck=False)
+    columns.shares.resize(room, refcheck=False)
 
 
 def _start(adjacency: Adjacency, diagonal: Floats) -> tuple[_Remainder, _Queue]:

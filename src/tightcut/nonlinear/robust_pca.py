@@ -73,7 +73,7 @@ class DispersionStep:
 
     def allowed(self, vector: Floats) -> Floats:
         """Return the nearest unit vector that is orthogonal to the earlier ones, or zeros."""
-        for _ in range(2):
+        for _ in range(3):  # what is left after one pass may be mostly rounding error
             vector = vector - (self.earlier @ vector) @ self.earlier
             length = np.linalg.norm(vector)
             vector = vector / length if length > 1e-12 else 0 * vector

@@ -10,6 +10,7 @@ from tightcut.checks import check_number
 from tightcut.graph.core import as_graph, require_cuttable
 from tightcut.linear.eigenvectors import fiedler_pair
 from tightcut.linear.laplacian import on_all_nodes, without_isolated
+from tightcut.multilevel.packing import halve
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import MeasureBalance, as_balance
 from tightcut.sets.cut import Cut
@@ -74,11 +75,8 @@ def fiedler(
 
 
 def _null_pair(components: Labels, masses: Floats) -> Eigenpair:
-    """Deal the components, largest first, to the lighter side."""
-    measures = np.bincount(components, masses)
-    sides, totals = np.zeros(len(measures), int), np.zeros(2)
-    for component in np.argsort(-measures, kind="stable"):
-        sides[component] = side = int(totals[1] < totals[0])
-        totals[side] += measures[component]
+    """Return the vector with one value on each of two even groups of components."""
+    sides = halve(np.bincount(components, masses)).astype(int)[components]
+    totals = np.bincount(sides, masses)
     levels = np.sqrt(totals[::-1] / totals.sum()) / np.sqrt(totals) * [1, -1]
-    return Eigenpair(0.0, levels[sides[components]], np.zeros(1), True, 0.0)
+    return Eigenpair(0.0, levels[sides], np.zeros(1), True, 0.0)
