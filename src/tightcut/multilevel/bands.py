@@ -17,6 +17,7 @@ from tightcut.multilevel.parts import Parts, find_borders, largest_ratio, move
 from tightcut.sets.balances import SMALLER
 
 _ROUNDING = 1e-11
+_SHORTEST_BORDER = 4  # among many parts; shorter ones are many, and node moves settle them
 _MOST_PASSES = 400  # over a band's edges; a flow that needs more is given up
 
 
@@ -24,8 +25,8 @@ class BandPlan(NamedTuple):
     """How much flow work to do on a level."""
 
     rounds: int
-    depth: int = 3  # in edges from the border
-    share: float = 0.3  # of a part's load, at most
+    width: float = 4.0  # the band's edges over the border's, at most
+    share: float = 0.2  # of a part's load, at most
     steps: int = 8  # of pinning
 
 
@@ -38,12 +39,13 @@ def cut_bands(level: Level, goal: Goal, parts: Parts, plan: BandPlan) -> bool:
     for _ in range(plan.rounds):
         low, high, starts, nodes = find_borders(parts)
         improved = set()
-        for i, (a, b) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
-            border = nodes[starts[i] : starts[i + 1]]
-            if (a in active or b in active) and _recut(
-                level, goal, parts, plan, a, b, border, band, slots
-            ):
-                improved |= {a, b}
+        long_enough = np.diff(starts) >= (_SHORTEST_BORDER if len(low) > 1 else 0)
+        for i in np.flatnonzero(long_enough).tolist():
+            pair, border = (int(low[i]), int(high[i])), nodes[starts[i] : starts[i + 1]]
+            if active.isdisjoint(pair):
+                continue
+            if _recut(level, goal, parts, plan, pair, border, band, slots):
+                improved.update(pair)
         if not improved:
             break
         active, any_improved = improved, True
@@ -56,15 +58,15 @@ def _recut(
     goal: Goal,
     parts: Parts,
     plan: BandPlan,
-    a: int,
-    b: int,
+    pair: tuple[int, int],
     border: Unsigned,
     band: Indices,
     slots: Unsigned,
 ) -> bool:
-    """Replace the border between a and b by the best cut found, and say if the score fell."""
+    """Replace the border between two parts by the best cut found, and say if the score fell."""
+    a, b = pair
     middle = end = 0
-    for part in (a, b):
+    for part in pair:
         middle, end = end, end + _grow(level, parts, plan, part, border, band[end:], slots)
     for i in range(middle // 2):  # the band then runs from deep in a to deep in b
         band[i], band[middle - 1 - i] = band[middle - 1 - i], band[i]
@@ -80,7 +82,7 @@ def _recut(
         if len(parts.loads) == 2:
             foreign[i] = 0.0
     side, ranks = np.empty(end, np.bool_), np.empty(end, np.int64)
-    improved = _pierce(network, goal, parts, (a, b), sizes, foreign, plan.steps, best, side, ranks)
+    improved = _pierce(network, goal, parts, pair, sizes, foreign, plan.steps, best, side, ranks)
     for i in range(end):
         if best[i] != (i < middle):
             move(level, parts, nodes[i], a if best[i] else b)
@@ -100,20 +102,23 @@ def _grow(
     """List a part's free nodes breadth first from the border, and return how many were taken."""
     offsets, neighbors, _ = level.adjacency
     room, most = plan.share * parts.loads[part], parts.counts[part] - 1
-    head, tail, layer_end, depth = -1, 0, 0, 0
-    while head < tail and depth < plan.depth:
+    arcs = 0.0
+    for v in border:
+        arcs += plan.width / 2 * (offsets[v + 1] - offsets[v])
+    head, tail = -1, 0
+    while head < tail and arcs > 0:
         reached = border if head < 0 else neighbors[offsets[band[head]] : offsets[band[head] + 1]]
         for v in reached:
-            if slots[v] == 0 and parts.labels[v] == part and level.sizes[v] <= room and tail < most:
-                if len(level.fixed) and level.fixed[v] != FREE:
-                    continue
+            if slots[v] or parts.labels[v] != part or (len(level.fixed) and level.fixed[v] != FREE):
+                continue
+            degree = offsets[v + 1] - offsets[v]
+            if level.sizes[v] <= room and tail < most and degree <= 2 * arcs:
                 slots[v] = 1
                 room -= level.sizes[v]
+                arcs -= degree
                 band[tail] = v
                 tail += 1
         head += 1
-        if head == layer_end:
-            layer_end, depth = tail, depth + 1
     for i in range(tail):
         slots[band[i]] = 0
     return tail
@@ -137,7 +142,7 @@ def _pierce(
     ``foreign`` is each node's weight to third parts. Loads and foreign weights below are shifts:
     what the first part gains against the present.
     """
-    (a, b), n, unit = pair, len(sizes), largest_ratio(parts)
+    n, unit = len(sizes), largest_ratio(parts)
     price, least, most, slack = _terms(goal, parts, pair, unit)
     present_cut = cut_weight(network, best)
     held = held_foreign = 0.0
@@ -224,7 +229,7 @@ def _judge(
     shift: float,
     foreign_shift: float,
 ) -> tuple[float, float, float]:
-    """Return the pair's violation, cost and unevenness, were its cut to change and load to shift."""
+    """Return the pair's violation, cost and unevenness, after such a change of cut and load."""
     a, b = pair
     load_a, load_b = parts.loads[a] + shift, parts.loads[b] - shift
     cut_a, cut_b = parts.cuts[a] + change + foreign_shift, parts.cuts[b] + change - foreign_shift

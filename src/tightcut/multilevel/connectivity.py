@@ -8,11 +8,13 @@ from scipy import sparse
 from tightcut.arrays import Floats, Labels
 from tightcut.graph.adjacency import Adjacency, label_components
 from tightcut.graph.coarsening import contract
-from tightcut.multilevel.cycle import Cycle
+from tightcut.multilevel.cycle import Cycle, Plan
 from tightcut.multilevel.level import FREE, Level, coarse_labels
+from tightcut.multilevel.passes import MovePlan
 from tightcut.sets.partition import within_parts
 
 _ATTEMPTS = 30
+_ACROSS_BORDERS = Plan(MovePlan(passes=1, patience=20, pair_passes=1, jumps=False))
 
 
 def connect_parts(cycle: Cycle, level: Level, labels: Labels) -> Labels | None:
@@ -79,7 +81,7 @@ def _pass_load_on(cycle: Cycle, level: Level, labels: Labels, part: int) -> Labe
         fixed = np.where((labels == giver) | (labels == taker), FREE, labels)
         if len(level.fixed):
             fixed = np.maximum(fixed, level.fixed)
-        step = replace(cycle, goal=cycle.goal._replace(upper=bounds))
+        step = replace(cycle, goal=cycle.goal._replace(upper=bounds), plan=_ACROSS_BORDERS)
         labels, taker = step.refine(level._replace(fixed=fixed), labels).labels, giver
     return labels
 

@@ -1,7 +1,7 @@
 """The multilevel cycle: coarsen, solve the smallest graph, and refine on the way back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class Plan:
     """How much work one cycle does."""
 
     moves: MovePlan
-    bands: BandPlan = BandPlan(0)
+    bands: BandPlan | None = None
     tries: int = 4  # starts on the coarsest level
     beam: float = 0.0  # solutions refined on the finest level; it doubles on each coarser one
     tolerance: float = 1.5  # a solution this many times worse than the best leaves the beam
@@ -78,7 +78,7 @@ class Cycle:
         goal, plan = self.goal, self.plan
         parts = assess(level, labels, len(goal.lower))
         move_nodes(level, goal, parts, plan.moves, grow, self.rng)
-        if plan.bands.rounds and cut_bands(level, goal, parts, plan.bands):
+        if plan.bands and cut_bands(level, goal, parts, plan.bands):
             move_nodes(level, goal, parts, plan.moves._replace(local_work=0.0), False, self.rng)
         return Solution(score(goal, parts.loads, parts.cuts), labels)
 
@@ -144,14 +144,7 @@ class Cycle:
             upper = np.maximum(upper, upper * (total / upper.sum()) + grain)
         if lower[0] > 0:
             lower = np.minimum(lower, max(total / len(lower) - grain, lower[0] / 2))
-        return Cycle(
-            goal._replace(lower=lower, upper=upper),
-            self.plan,
-            self.rng,
-            self.run,
-            self.propose,
-            goal,
-        )
+        return replace(self, goal=goal._replace(lower=lower, upper=upper), exact_goal=goal)
 
 
 def best_of(solutions: list[Solution]) -> Solution:

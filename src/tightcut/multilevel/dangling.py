@@ -57,7 +57,7 @@ def bisection(level: Level, goal: Goal, nodes: Indices, cut: float) -> Solution:
 
 @kernel
 def _search_depth_first(level: Level, goal: Goal, root: int) -> tuple[Indices, float]:
-    """Every edge joins a node to an ancestor, so a subtree's cut is its edges up less those down."""
+    """Every edge joins a node to an ancestor, so a subtree cuts its edges up less those down."""
     offsets, neighbors, weights = level.adjacency
     n, total = len(level.sizes), 0.0
     for u in range(n):

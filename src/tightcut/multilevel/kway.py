@@ -10,7 +10,7 @@ from tightcut.multilevel.cycle import Cycle, Solution, best_of
 from tightcut.multilevel.evolution import Evolution
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import FREE, Level
-from tightcut.multilevel.packing import halve, pack
+from tightcut.multilevel.packing import repack
 from tightcut.multilevel.presets import PARTITION, SPLITS
 from tightcut.multilevel.starts import bisect_recursively, grow_bisection
 from tightcut.runtime import Run
@@ -37,29 +37,10 @@ def partition_level(evolution: Evolution, given: Sequence[Labels] = ()) -> Solut
 def _repack(cycle: Cycle, level: Level, best: Solution) -> Solution:
     """Heavy nodes make the bounds a bin-packing problem, which moves by gain do not solve."""
     free = level.fixed == FREE if len(level.fixed) else np.ones(len(level.sizes), bool)
-    upper, weights = cycle.goal.upper, level.sizes[free]
-    room = upper - np.bincount(best.labels[~free], level.sizes[~free], len(upper))
-    anywhere = np.full(len(weights), -1, np.int32)
-    packings = [
-        partial(pack, weights, room, best.labels[free], tightest=False),
-        partial(pack, weights, room, anywhere, tightest=False),
-        partial(pack, weights, room, anywhere, tightest=True),
-    ]
-    if len(room) == 2:
-        packings.append(partial(_fill_two, weights, room))
-    for packing in packings:
-        labels = best.labels.copy()
-        labels[free] = packing()
-        best = best_of([best, cycle.refine(level, labels)])
-        if best.score.violation == 0:
-            break
-    return best
-
-
-def _fill_two(weights: np.ndarray, room: np.ndarray) -> Labels:
-    """A dummy weight makes up the difference in room, and marks the smaller part."""
-    side = halve(np.append(weights, abs(room[0] - room[1])))
-    return np.where(side[:-1] == side[-1], room.argmin(), 1 - room.argmin()).astype(np.int32)
+    upper, labels = cycle.goal.upper, best.labels.copy()
+    room = upper - np.bincount(labels[~free], level.sizes[~free], len(upper))
+    labels[free] = repack(level.sizes[free], room, labels[free], np.random.default_rng(cycle.rng))
+    return best_of([best, cycle.refine(level, labels)])
 
 
 def _fill_empty_parts(level: Level, goal: Goal, labels: Labels) -> bool:

@@ -8,10 +8,13 @@ from tightcut.arrays import Floats, Labels, Mask
 
 _MOST_ENUMERATED = 28
 _MOST_DIFFERENCED = 1500
+_MOST_REDEALT = 24
+_REPACKING_STEPS = 1500
+_REPACKING_WORK = 200_000_000
 
 
 def halve(weights: Floats) -> Mask:
-    """Split two or more positive weights into two sets of nearly equal sum.
+    """Split two or more weights into two sets of nearly equal sum.
 
     Karmarkar and Karp's differencing shrinks the list until every split can be tried, so the
     answer is exact for up to 28 weights, and all but surely for many.
@@ -62,17 +65,29 @@ def _subset_sums(weights: Floats) -> Floats:
     return sums
 
 
-def pack(weights: Floats, capacities: Floats, preferred: Labels, *, tightest: bool) -> Labels:
-    """Place the weights from the heaviest down, each in its preferred bin while that has room.
+def repack(weights: Floats, capacities: Floats, bins: Labels, rng: np.random.Generator) -> Labels:
+    """Try to bring every bin within its capacity, moving few weights.
 
-    The others go to the bin with most room or, with ``tightest``, to the fullest that they fit.
-    A preference of -1 is none.
+    Each step takes some weights out of an overfull bin and another, and deals them out again as
+    evenly as possible. A random swap now and then leads out of dead ends.
     """
-    labels, room = preferred.copy(), capacities.copy()
-    for item in np.argsort(-weights, kind="stable").tolist():
-        if labels[item] < 0 or room[labels[item]] < weights[item]:
-            fits = room >= weights[item]
-            snug = tightest and fits.any()
-            labels[item] = np.where(fits, room, np.inf).argmin() if snug else room.argmax()
-        room[labels[item]] -= weights[item]
-    return labels
+    bins, k = bins.copy(), len(capacities)
+    room = capacities - np.bincount(bins, weights, k)
+    steps = min(_REPACKING_STEPS + 20 * k, _REPACKING_WORK // (len(weights) + 1) + 2 * k)
+    for step in range(steps):
+        if room.min() >= 0:
+            break
+        full = int(rng.choice(np.flatnonzero(room < 0)))
+        other = int(room.argmax()) if step % 2 else (full + int(rng.integers(1, k))) % k
+        pair = np.array([full, other])
+        items = rng.permutation(np.flatnonzero((bins == full) | (bins == other)))[:_MOST_REDEALT]
+        room += np.bincount(bins[items], weights[items], k)
+        if step % 25 == 24:
+            bins[items[:3]] = rng.permutation(bins[items[:3]])
+        elif len(items):
+            # A dummy weight makes up the difference in room, and so marks the bin with less.
+            side = halve(np.append(weights[items], abs(room[full] - room[other])))
+            tighter, roomier = pair[np.argsort(room[pair])]
+            bins[items] = np.where(side[:-1] == side[-1], tighter, roomier)
+        room -= np.bincount(bins[items], weights[items], k)
+    return bins

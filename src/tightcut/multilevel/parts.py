@@ -124,4 +124,4 @@ def find_borders(parts: Parts) -> Borders:
             low[pairs], high[pairs], starts[pairs] = min(a, b), max(a, b), i
             pairs += 1
     starts[pairs] = count
-    return Borders(low[:pairs], high[:pairs], starts, nodes)
+    return Borders(low[:pairs], high[:pairs], starts[: pairs + 1], nodes)

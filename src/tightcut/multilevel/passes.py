@@ -20,8 +20,11 @@ from tightcut.multilevel.moves import (
     search,
     set_prices,
 )
-from tightcut.multilevel.parts import Parts, find_borders
+from tightcut.multilevel.parts import Borders, Parts, find_borders
 from tightcut.randomness import Stream, below, shuffle
+
+_WAITING, _SPENT = 1, 2
+_PAIR_WORK = 4  # edges read per edge in a pass over all pairs; hubs border nearly every part
 
 
 class MovePlan(NamedTuple):
@@ -33,6 +36,7 @@ class MovePlan(NamedTuple):
     local_work: float = 0.0  # edges that searches from single nodes may read, per edge
     local_patience: int = 0
     daring: float = 2.0
+    jumps: bool = True  # whether, to meet the bounds, a node may join a part that it does not touch
 
 
 @kernel
@@ -50,7 +54,7 @@ def move_nodes(
     for number in range(plan.passes + 1):
         violated = set_prices(goal, parts, searcher) > 0
         growing = grow and number == 0
-        if violated and not growing and (number > 0 or k > 2):
+        if violated and plan.jumps and not growing and (number > 0 or k > 2):
             count = _misplaced(goal, parts, seeds, rng)
             search(level, goal, parts, searcher, seeds[:count], (REPAIR, REPAIR), n, np.inf)
             set_prices(goal, parts, searcher)
@@ -62,24 +66,34 @@ def move_nodes(
         if not (improved or violated or growing):
             break
     for _ in range(plan.pair_passes if k > 2 else 0):
-        low, high, starts, nodes = find_borders(parts)
-        for i in range(len(low)):
-            pair, border = (np.int64(low[i]), np.int64(high[i])), nodes[starts[i] : starts[i + 1]]
-            search(
-                level,
-                goal,
-                parts,
-                searcher,
-                border,
-                pair,
-                min(plan.patience, len(border)),
-                2 * plan.daring,
-            )
+        if not _search_pairs(level, goal, parts, searcher, plan, find_borders(parts), rng):
+            break
     if plan.local_work > 0:
         _search_locally(level, goal, parts, searcher, plan, seeds, np.zeros(n, np.uint8), rng)
 
 
-_WAITING, _SPENT = 1, 2
+@subroutine
+def _search_pairs(
+    level: Level,
+    goal: Goal,
+    parts: Parts,
+    searcher: Searcher,
+    plan: MovePlan,
+    borders: Borders,
+    rng: Stream,
+) -> bool:
+    """Search each border, where two full parts can swap nodes. Return whether any improved."""
+    low, high, starts, nodes = borders
+    budget = searcher.tally[WORK] + _PAIR_WORK * (len(level.adjacency.neighbors) + 1000)
+    first, improved = below(rng, len(low)), False
+    for step in range(len(low)):
+        i = (first + step) % len(low)
+        pair, border = (np.int64(low[i]), np.int64(high[i])), nodes[starts[i] : starts[i + 1]]
+        patience = min(plan.patience, len(border))
+        improved |= search(level, goal, parts, searcher, border, pair, patience, 2 * plan.daring)
+        if searcher.tally[WORK] > budget:
+            break
+    return improved
 
 
 @subroutine

@@ -9,6 +9,7 @@ from tightcut.multilevel.passes import MovePlan
 
 _MOVES = Plan(MovePlan(passes=3, patience=50))
 _FLOWS = replace(_MOVES, bands=BandPlan(rounds=2))
+_THOROUGH = Plan(MovePlan(2, 100, pair_passes=1, local_work=0.5, local_patience=40), BandPlan(2))
 
 
 def _varied(plan: Plan) -> tuple[Plan, ...]:
@@ -21,16 +22,16 @@ def _varied(plan: Plan) -> tuple[Plan, ...]:
 
 
 RATIO_CUT = {
-    "fast": Strategy(_varied(replace(_MOVES, tries=0, beam=0.5))),
+    "fast": Strategy(_varied(replace(_MOVES, tries=0, beam=0.5, nodes_per_part=18))),
     "default": Strategy(_varied(replace(_FLOWS, tries=2, beam=1)), starts=2, rounds=1, brood=1),
-    "best": Strategy(_varied(replace(_FLOWS, tries=8, beam=2, forking=1)), 12, rounds=4, brood=4),
+    "best": Strategy(_varied(replace(_THOROUGH, tries=12, beam=2)), 16, rounds=4, brood=4),
 }
 
 PARTITION = {
     "fast": Strategy((_MOVES,)),
-    "default": Strategy((_FLOWS,), starts=2, rounds=1, brood=1),
-    "best": Strategy(_varied(_FLOWS), starts=8, rounds=4, brood=4),
+    "default": Strategy((_THOROUGH,), starts=2, rounds=1, brood=1),
+    "best": Strategy(_varied(replace(_THOROUGH, tries=8)), starts=8, rounds=3, brood=4),
 }
 
 # The bisections that first divide the coarsest level of a partition.
-SPLITS = {"fast": _MOVES, "default": _MOVES, "best": _FLOWS}
+SPLITS = {"fast": _MOVES, "default": _MOVES, "best": _MOVES}

@@ -14,6 +14,7 @@ from tightcut.sets.balances import CONSTANT
 from tightcut.sets.sweep import prefix_cuts
 
 _MOST_DENSE_NODES = 200
+_GROWN_TRIES = 6
 _QUICK = Plan(MovePlan(passes=3, patience=20))
 
 
@@ -21,19 +22,19 @@ def grow_bisection(cycle: Cycle, level: Level, tries: int = 0) -> list[Solution]
     """Grow part 0 greedily from each of several random nodes."""
     n = len(level.sizes)
     blank = np.ones(n, np.int32)
-    free = None
+    free = np.arange(n)
     if len(level.fixed):
         blank[level.fixed == 0] = 0
         free = np.flatnonzero(level.fixed == FREE)
     quick = replace(cycle, plan=_QUICK)
     found = []
-    for _ in range(tries or cycle.plan.tries):
+    for number in range(tries or cycle.plan.tries):
         labels = blank.copy()
-        if free is None:
-            labels[draw(cycle.rng, n)] = 0
-        elif len(free) > (0 if (level.fixed == 1).any() else 1):
+        # Growth is greedy, so its outcomes are few; late tries start from scattered nodes instead.
+        scattered = number >= _GROWN_TRIES
+        for _ in range(min(len(free) - 1, n // 2 if scattered else 1)):
             labels[free[draw(cycle.rng, len(free))]] = 0
-        found.append(quick.refine(level, labels, grow=True))
+        found.append(quick.refine(level, labels, grow=not scattered))
     return found
 
 
