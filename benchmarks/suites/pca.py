@@ -17,7 +17,7 @@ ALCOHOL_ROWS = [25, 26, 36, 37, 38, 39]
 
 def run(data: Path, only: list[str]) -> None:
     points = data / "points"
-    parts = {"pitprops": pitprops, "genes": genes, "outliers": outliers, "tall": tall}
+    parts = {"small": small, "genes": genes, "outliers": outliers, "tall": tall}
     for name, part in parts.items():
         if not only or name in only:
             part(points)
@@ -57,14 +57,19 @@ def degrees_off(model):
     return np.degrees(np.arccos(min(abs(model.components_[0, 0]), 1)))
 
 
-def pitprops(points):
-    matrix = pd.read_csv(points / "pitprops.csv", index_col=0).to_numpy()
-    models = [tc.SparsePCA(1, size, covariance=True).fit(matrix) for size in range(1, 14)]
-    hits = sum(
-        np.isclose(model.explained_variance_[0], enumerated_optimum(matrix, model.n_nonzero))
-        for model in models
-    )
-    print(f"\nSparse PCA on pitprops: the enumerated optimum at {hits} of 13 sizes (target: all)")
+def small(points):
+    matrices = {
+        "pitprops": pd.read_csv(points / "pitprops.csv", index_col=0).to_numpy(),
+        "spambase": pd.read_csv(points / "spambase.csv").iloc[:, :20].corr().to_numpy(),
+        "noise": np.corrcoef(np.random.default_rng(0).standard_normal((20, 30))),
+    }
+    print("\nSparse PCA against enumeration (target: the optimum at every size)")
+    for name, matrix in matrices.items():
+        hits = 0
+        for size in range(1, len(matrix) + 1):
+            (variance,) = tc.SparsePCA(1, size, covariance=True).fit(matrix).explained_variance_
+            hits += variance > enumerated_optimum(matrix, size) * (1 - 1e-9)
+        print(f"{name}: {hits} of {len(matrix)}")
 
 
 def genes(points):

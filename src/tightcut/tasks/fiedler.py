@@ -76,7 +76,7 @@ def fiedler(
 
 def _null_pair(components: Labels, masses: Floats) -> Eigenpair:
     """Return the vector with one value on each of two even groups of components."""
-    sides = halve(np.bincount(components, masses)).astype(int)[components]
+    sides = halve(np.bincount(components, masses).astype(float)).astype(int)[components]
     totals = np.bincount(sides, masses)
     levels = np.sqrt(totals[::-1] / totals.sum()) / np.sqrt(totals) * [1, -1]
     return Eigenpair(0.0, levels[sides], np.zeros(1), True, 0.0)
