@@ -14,7 +14,7 @@ _NODES_A_CALL = 50_000
 
 
 def sharpened(graph: Graph) -> Graph:
-    """Multiply each weight by (2 + the number of neighbours that the edge's ends share)^2.
+    """Multiply each weight by (2 + the number of neighbours that the edge's ends share)^1.5.
 
     Edges within a cluster lie in more triangles than edges between clusters. The weights are
     also divided by the largest, and self-loops go. A very dense graph is returned as it is.
@@ -85,5 +85,6 @@ def _reweigh(
         for e in range(offsets[u], ends[u]):
             shared[filed[e, 0]] = filed[e, 1]
         for e in range(offsets[u], offsets[u + 1]):
-            reweighed[e] = max(weights[e] / unit, 1e-300) * (2.0 + shared[neighbors[e]]) ** 2
+            factor = 2.0 + shared[neighbors[e]]
+            reweighed[e] = max(weights[e] / unit, 1e-300) * factor * np.sqrt(factor)
     return reweighed

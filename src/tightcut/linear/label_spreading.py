@@ -3,7 +3,6 @@
 import numpy as np
 
 from tightcut.arrays import Floats
-from tightcut.graph.adjacency import row_sums
 from tightcut.graph.core import Graph
 from tightcut.linear.diffusion import Columns, Walk, steps_needed
 from tightcut.linear.solves import LaplacianSolver
@@ -45,10 +44,8 @@ def poisson_potentials(graph: Graph, known: Known, run: Run) -> Floats:
     known.impose(loads)
     loads[known.nodes] -= (tallies / tallies.sum(axis=1, keepdims=True))[homes]
     solver = LaplacianSolver(graph.adjacency, np.zeros(graph.n_nodes))
-    degrees = row_sums(graph.adjacency)
-    # Loads in the unit of the weights keep the solver's products in range.
-    unit = degrees.mean() or 1.0
-    potentials = _solve_each(solver, loads * unit, run) / unit
+    degrees = graph.volumes
+    potentials = _solve_each(solver, loads, run)
     volumes = np.bincount(components, degrees)
     for column in potentials.T:
         column -= (np.bincount(components, degrees * column) / (volumes + (volumes == 0)))[

@@ -4,19 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices
-from tightcut.graph.adjacency import Adjacency
+from tightcut.arrays import Floats, Indices, Labels
+from tightcut.flow.borders import settle_borders
+from tightcut.graph.adjacency import Adjacency, part_cuts, row_sums
 from tightcut.graph.coarsening import cluster_nodes, contract
 from tightcut.linear.diffusion import Columns, Walk
 from tightcut.randomness import stream
 from tightcut.runtime import Run
 from tightcut.sets.class_scores import balance, normalize_rows, softened
-from tightcut.sets.known import Known, nearest_labels
+from tightcut.sets.known import Known, assign, nearest_labels
 
-_MOST_HOPS = 10  # to the nearest label, on average; a graph with more is coarsened
+_MOST_HOPS = 7  # to the nearest label, on average; a graph with more is coarsened
 _CLUSTER_SIZE = 8
 _SPREAD = 3.0  # the first diffusion ends with about exp(-_SPREAD) of its error
-_ROUND_BETA, _ROUND_STEPS = 0.95, 10
+_NEAR_DIFFUSION = 0.95, 10  # beta and steps
+_FAR_DIFFUSION = 0.998, 60
+_FLOW_ROUNDS = 3
+_MOST_FLOW_NODES = 20_000
 _FLOOR = 1e-3  # of a score, so that its fourth power leaves room in single precision
 
 
@@ -35,6 +39,17 @@ SCHEDULES = {
 }
 
 
+class _Task(NamedTuple):
+    """One graph of the hierarchy. Node i stands for ``counts[i]`` nodes of the finest."""
+
+    adjacency: Adjacency
+    walk: Walk
+    counts: Floats
+    known: Known
+    sizes: Indices | None
+    run: Run
+
+
 def threshold_scores(
     adjacency: Adjacency,
     known: Known,
@@ -45,56 +60,85 @@ def threshold_scores(
 ) -> Columns:
     """Spread the labels far, then sharpen and diffuse the scores for some rounds.
 
-    Every component needs a label. Node i stands for ``counts[i]`` nodes of a finer graph.
+    Every component needs a label. Where labels are many edges from most nodes, diffusion is too
+    slow to carry them, and the scores start from those of a coarser graph.
     """
     n = len(adjacency.offsets) - 1
-    counts = np.ones(n) if counts is None else counts
-    walk = Walk(adjacency)
-    scores = _first_scores(adjacency, walk, known, sizes, schedule, run, counts)
+    task = _Task(
+        adjacency, Walk(adjacency), np.ones(n) if counts is None else counts, known, sizes, run
+    )
+    nearest, hops = nearest_labels(adjacency, known.by_node(n))
+    scores = _from_coarser(task, schedule) if hops.mean() > _MOST_HOPS else None
+    if scores is None:
+        scores = _from_labels(
+            task, int(schedule.steps_a_hop * np.clip(hops.mean(), 1, _MOST_HOPS)), nearest
+        )
+    elif sizes is None and n <= _MOST_FLOW_NODES:
+        _move_to_bottlenecks(task, scores)
+    return _after_rounds(task, scores, schedule.rounds)
+
+
+def _from_labels(task: _Task, steps: int, nearest: Labels) -> Columns:
+    """Give each class one unit of PageRank, however many labels it has."""
+    nodes, codes, n_classes = task.known
+    sources = np.zeros((len(nearest), n_classes), np.float32)
+    np.add.at(sources, (nodes, codes), 1 / (task.walk.shares[nodes] * np.bincount(codes)[codes]))
+    spread = task.walk.diffuse(sources, 1 - (_SPREAD / steps) ** 2 / 2, steps, task.run)
+    scores = softened(spread)
+    beyond = np.flatnonzero(spread @ np.ones(n_classes, np.float32) <= 0)
+    assign(scores, beyond, nearest[beyond])
+    return scores
+
+
+def _from_coarser(task: _Task, schedule: Schedule) -> Columns | None:
+    adjacency, _, counts, known, sizes, run = task
+    limit, rng = _CLUSTER_SIZE * counts.mean(), stream(run.seed, len(counts))
+    clusters, count = cluster_nodes(
+        adjacency, counts, limit, known.by_node(len(counts)), 2, 0.0, rng
+    )
+    if count > 0.8 * len(counts):
+        return None
+    coarse = contract(adjacency, clusters, count)
+    known = known._replace(nodes=clusters[known.nodes].astype(np.int64))
+    scores = threshold_scores(coarse, known, sizes, schedule, run, np.bincount(clusters, counts))
+    return scores[clusters]
+
+
+def _move_to_bottlenecks(task: _Task, scores: Columns) -> None:
+    """Let borders jump to much lighter cuts, which diffusion cannot feel from afar.
+
+    As in a step of FlowImprove, a node pays its class's cut / volume for each unit of its degree.
+    """
+    adjacency, walk, counts, known, _, run = task
+    known.impose(scores)
+    degrees, free = row_sums(adjacency), np.delete(np.arange(len(counts)), known.nodes)
+    codes = before = scores.argmax(axis=1).astype(np.int32)
+    for _ in range(_FLOW_ROUNDS):
+        members = (codes[:, None] == np.arange(known.n_classes)).astype(np.float32)
+        nearness = walk.diffuse(members, *_FAR_DIFFUSION, run)
+        rivals = np.where(members, -np.inf, nearness).argmax(axis=1).astype(np.int32)
+        cuts, volumes = part_cuts(adjacency, codes, known.n_classes), np.bincount(codes, degrees)
+        movable = free[(cuts[codes[free]] > 0) & (nearness[free, rivals[free]] > 0)]
+        costs = degrees[movable] / volumes[codes[movable]] * cuts[codes[movable]]
+        codes = settle_borders(adjacency, codes, movable, rivals[movable], costs, run)
+    moved = np.flatnonzero(codes != before)
+    assign(scores, moved, codes[moved])
+
+
+def _after_rounds(task: _Task, scores: Columns, rounds: int) -> Columns:
+    _, walk, counts, known, sizes, run = task
     prior, factors = np.maximum(scores, _FLOOR), np.ones(known.n_classes)
-    for done in range(schedule.rounds):
-        run.report("spreading labels", done / schedule.rounds)
+    for done in range(rounds):
+        run.report("spreading labels", done / rounds)
         members = np.square(np.square(np.maximum(scores, _FLOOR)))
         members *= prior
         if sizes is not None:
             balance(members, sizes, counts.astype(np.float32), factors)
         known.impose(normalize_rows(members))
-        scores = walk.diffuse(members, _ROUND_BETA, _ROUND_STEPS, run)
+        scores = walk.diffuse(members, *_NEAR_DIFFUSION, run)
         # A small class loses more of itself by diffusion, and would shrink round by round.
         kept = (walk.shares @ (scores * members)) / (walk.shares @ members)
         scores /= np.sqrt(np.maximum(kept, _FLOOR))
         if run.expired:
             break
     return normalize_rows(np.maximum(scores, 0))
-
-
-def _first_scores(
-    adjacency: Adjacency,
-    walk: Walk,
-    known: Known,
-    sizes: Indices | None,
-    schedule: Schedule,
-    run: Run,
-    counts: Floats,
-) -> Columns:
-    codes = known.by_node(len(counts))
-    nearest, hops = nearest_labels(adjacency, codes)
-    if hops.mean() > _MOST_HOPS:
-        limit, rng = _CLUSTER_SIZE * counts.mean(), stream(run.seed, len(counts))
-        clusters, count = cluster_nodes(adjacency, counts, limit, codes, 2, 0.0, rng)
-        if count < 0.8 * len(counts):
-            coarse = contract(adjacency, clusters, count)
-            coarse_known = known._replace(nodes=clusters[known.nodes].astype(np.int64))
-            counts = np.bincount(clusters, counts)
-            return threshold_scores(coarse, coarse_known, sizes, schedule, run, counts)[clusters]
-    steps = int(schedule.steps_a_hop * np.clip(hops.mean(), 1, _MOST_HOPS))
-    # Each class gets one unit of PageRank, however many labels it has.
-    sources = np.zeros((len(counts), known.n_classes), np.float32)
-    shares = walk.shares[known.nodes] * np.bincount(known.codes)[known.codes]
-    np.add.at(sources, (known.nodes, known.codes), 1 / shares)
-    spread = walk.diffuse(sources, 1 - (_SPREAD / steps) ** 2 / 2, steps, run)
-    scores = softened(spread)
-    beyond = np.flatnonzero(spread @ np.ones(known.n_classes, np.float32) <= 0)
-    scores[beyond] = 0
-    scores[beyond, nearest[beyond]] = 1
-    return scores

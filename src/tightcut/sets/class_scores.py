@@ -27,7 +27,9 @@ def softened(potentials: Table) -> Table:
     """Turn scores of any sign and unit into weights: 1 for a row's best, 1/e for a typical second."""
     below = potentials - np.ascontiguousarray(potentials.T).max(axis=0)[:, None]
     gaps = -np.sort(below[:: 1 + len(below) // _GAP_SAMPLE], axis=1)[:, -2]
-    unit = np.median(gaps[gaps > 0]) if gaps.any() else 1.0
+    if not gaps.any():
+        return np.zeros_like(below)
+    unit = np.median(gaps[gaps > 0])
     return np.exp(np.maximum(below, -8 * unit) / unit)
 
 

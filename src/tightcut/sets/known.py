@@ -29,8 +29,13 @@ class Known(NamedTuple):
 
     def impose(self, scores: NDArray[Any]) -> None:
         """Give each labelled node's whole score to its class."""
-        scores[self.nodes] = 0
-        scores[self.nodes, self.codes] = 1
+        assign(scores, self.nodes, self.codes)
+
+
+def assign(scores: NDArray[Any], nodes: Indices, codes: Labels) -> None:
+    """Give the whole score of each of ``nodes`` to the class beside it in ``codes``."""
+    scores[nodes] = 0
+    scores[nodes, codes] = 1
 
 
 def read_known(graph: Graph, labels: Any) -> tuple[NDArray[Any], Known]:

@@ -22,7 +22,7 @@ from tightcut.sets.class_scores import (
     round_to_sizes,
     softened,
 )
-from tightcut.sets.known import UNKNOWN, Known, nearest_labels, read_known
+from tightcut.sets.known import UNKNOWN, Known, assign, nearest_labels, read_known
 from tightcut.sets.labelling import Labelling
 
 METHODS = ("auto", "threshold", "total_variation", "pagerank", "harmonic", "poisson")
@@ -92,7 +92,13 @@ def classify(
 
 
 def _spread(
-    graph: Graph, known: Known, sizes: Indices | None, method: str, beta: float, effort: str, run: Run
+    graph: Graph,
+    known: Known,
+    sizes: Indices | None,
+    method: str,
+    beta: float,
+    effort: str,
+    run: Run,
 ) -> Table:
     if known.n_classes == 1:
         return np.ones((graph.n_nodes, 1))
@@ -115,7 +121,7 @@ def _settled(raw: Table, graph: Graph, known: Known, nearest: Labels) -> Floats:
         present[components[known.nodes], known.codes] = True
         scores *= present[components]
     faded = np.flatnonzero(scores @ np.ones(known.n_classes) == 0)
-    scores[faded, nearest[faded]] = 1
+    assign(scores, faded, nearest[faded])
     known.impose(scores)
     return normalize_rows(scores)
 
