@@ -55,8 +55,8 @@ def partition(
         node_weights: A weight for each node, in node order or by name. The default is those of
             the graph's file, or else 1.
         target_sizes: A number for each part; the targets are in these proportions.
-        fixed: The part that each of some nodes must be in.
-        init: Labels in node order, or a ``Partition``, to improve. If they meet the constraints,
+        fixed: The part that each of some nodes must be in; -1 leaves a node free.
+        init: Labels in node order or by name, or a ``Partition``, to improve. If they meet the constraints,
             the result is never worse.
         connected: Make every part connected.
         effort, time_limit, random_state, n_jobs, progress: As for ``best_cut``.
@@ -74,7 +74,7 @@ def partition(
     targets, upper = _bounds(weights, k, target_sizes, check_number("imbalance", imbalance))
     level = make_level(graph.adjacency, weights, _read_fixed(graph, fixed, k))
     _check_feasible(graph, level, upper, connected)
-    given = [] if init is None else [_read_init(level, init, k)]
+    given = [] if init is None else [_read_init(graph, level, init, k)]
     with Run(n_jobs, progress, time_limit, random_state) as run:
         labels = _search(level, Goal(CONSTANT, np.zeros(k), upper), given, connected, effort, run)
     return Partition(graph, labels, k, node_weights=weights, targets=targets)
@@ -126,10 +126,7 @@ def _read_node_weights(graph: Graph, weights: Any) -> Floats:
     weights = graph.node_weights if weights is None else weights
     if weights is None:
         return np.ones(graph.n_nodes)
-    if hasattr(weights, "items"):
-        named, weights = dict(weights.items()), np.full(graph.n_nodes, None)
-        weights[graph.node_names.indices(named)] = list(named.values())
-    weights = _as_numbers("node_weights", weights)
+    weights = _in_node_order(graph, "node_weights", weights)
     if weights.ndim == 2 and len(weights) == graph.n_nodes:
         if weights.shape[1] > 1:
             raise InputError(
@@ -148,6 +145,15 @@ def _read_node_weights(graph: Graph, weights: Any) -> Floats:
     if not 0 < weights.sum() < np.inf:
         raise InputError("the node weights must have a positive, finite sum")
     return weights
+
+
+def _in_node_order(graph: Graph, name: str, values: Any) -> Floats:
+    """Read numbers given in node order or by name; a node that is not named gets NaN."""
+    if not hasattr(values, "items"):
+        return _as_numbers(name, values)
+    named, numbers = dict(values.items()), np.full(graph.n_nodes, np.nan)
+    numbers[graph.node_names.indices(named)] = _as_numbers(name, list(named.values()))
+    return numbers
 
 
 def _as_numbers(name: str, values: Any) -> Floats:
@@ -178,13 +184,13 @@ def _read_fixed(graph: Graph, fixed: Any, k: int) -> Labels:
     labels = np.full(graph.n_nodes, FREE, np.int32)
     for name, part in fixed.items():
         labels[graph.node_names.index(name)] = check_integer(
-            f"the part of {name!r}", part, 0, k - 1
+            f"the part of {name!r}", part, FREE, k - 1
         )
     return labels if labels.max() > FREE else NONE_FIXED
 
 
-def _read_init(level: Level, init: Any, k: int) -> Labels:
-    labels = _as_numbers("init", getattr(init, "labels", init))
+def _read_init(graph: Graph, level: Level, init: Any, k: int) -> Labels:
+    labels = _in_node_order(graph, "init", getattr(init, "labels", init))
     if labels.shape != level.sizes.shape or not np.isin(labels, np.arange(k)).all():
         raise InputError(
             f"init needs a part from 0 to {k - 1} for each of {len(level.sizes)} nodes"

@@ -1,12 +1,13 @@
 """``tightcut cut``."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import tightcut as tc
 from tightcut.cli.inputs import GraphFile
-from tightcut.cli.options import Objective, Search
+from tightcut.cli.options import Certify, Objective, Search
 from tightcut.cli.outputs import Outputs, note
 
 
@@ -15,13 +16,18 @@ def command(
     graph_file: GraphFile,
     objective: Objective = "conductance",
     min_fraction: Annotated[float, Option(help="The least share that each side holds.")] = 0.0,
+    init: Annotated[Path | None, Option(help="A file of nodes to start from.")] = None,
+    certify: Certify = False,
     search: Search,
     outputs: Outputs,
 ) -> None:
     """Find the best cut of a graph."""
-    outputs.check(graph_file.file)
+    from tightcut.formats.tables import read_nodes
+
+    outputs.check(graph_file.file, init)
     graph = graph_file.read()
-    cut = tc.best_cut(graph, objective, min_fraction=min_fraction, **search.arguments())
+    cut = tc.best_cut(graph, objective, min_fraction=min_fraction, init=init and read_nodes(init, graph), **search.arguments())
     if cut.weight == 0:
         note("the graph is disconnected; --largest-component cuts its main part instead")
-    outputs.deliver(cut)
+    certificate = tc.certify(cut, n_jobs=search.n_jobs, progress=True) if certify else None
+    outputs.deliver(cut, certificate=certificate)
