@@ -1,104 +1,120 @@
-"""A level's division into k parts with the least ratios of cut to load."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+"""Clustering any level: its components and weightless nodes, and what to do about small parts."""
 
 import numpy as np
 
-from tightcut.arrays import Labels
-from tightcut.multilevel.bands import BandPlan
-from tightcut.multilevel.cycle import Cycle, Plan, Solution, best_of
-from tightcut.multilevel.evolution import Evolution, Strategy
-from tightcut.multilevel.goal import Goal, score
-from tightcut.multilevel.level import Level, merge
-from tightcut.multilevel.merging import merge_parts
-from tightcut.multilevel.passes import MovePlan
-from tightcut.multilevel.splitting import split_recursively
-from tightcut.multilevel.starts import grow_bisection, sweep_eigenvectors
-from tightcut.graph.adjacency import part_cuts
+from tightcut.arrays import Floats, Labels, Mask
+from tightcut.graph.adjacency import label_components
+from tightcut.multilevel.bisection import bisect_by_ratio
+from tightcut.multilevel.cluster_search import search_clusters
+from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.level import Level, restrict
+from tightcut.multilevel.packing import halve, pack
+from tightcut.multilevel.regrouping import measure_parts, ratio_goal
 from tightcut.runtime import Run
+from tightcut.sets.balances import PRODUCT
 
-_MOVES = Plan(
-    MovePlan(passes=3, patience=50), size_penalties=(0.5,), growth=12.0, nodes_per_part=15
-)
-_FLOWS = replace(_MOVES, bands=BandPlan(rounds=1))
-STRATEGIES = {
-    "fast": Strategy((_MOVES,)),
-    "default": Strategy((_FLOWS,), starts=2, rounds=1, brood=1),
-    "best": Strategy((_FLOWS,), starts=8, rounds=4, brood=4),
-}
-K = dict(split=1, merge=1, stages=(4, 2, 1.4), reach=2.0, many=2, start=grow_bisection)
+USABLE = 0.15  # of an even share; a lighter cluster must stand out
+_SMALLEST = 0.002  # of an even share
+_FEWEST_NODES = 8
+_GAP = 3.0  # by which the ratios of clusters that stand out lie below all others
+_GAP_TO_LEAVE_A_GIANT = 8.0
 
 
-def with_parts(goal: Goal, count: int, least: float) -> Goal:
-    return Goal(goal.shape, np.full(count, least), np.full(count, np.inf))
+def least_clusters(level: Level, goal: Goal, effort: str, run: Run, *, even: bool = False) -> Labels:
+    """Return the goal's number of non-empty parts; at least as many nodes must have a size."""
+    k = len(goal.lower)
+    if not level.sizes.all():
+        weighty = level.sizes > 0
+        labels = least_clusters(_keep(level, weighty), goal, effort, run, even=even)
+        return _join_heaviest(level, weighty, labels)
+    if k in (1, len(level.sizes)):
+        return np.arange(len(level.sizes), dtype=np.int32) % np.int32(k)
+    count, components = label_components(level.adjacency)
+    if count >= k:
+        loads = np.bincount(components, level.sizes)
+        bins = _spread(loads, k)
+        if np.bincount(bins, loads, k).min() >= goal.lower[0]:
+            return bins[components]
+    if k == 2 and not even:
+        return bisect_by_ratio(level, goal, effort, run).labels
+    return search_clusters(level, goal, effort, run, even=even).labels
 
 
-def merge_down(cycle: Cycle, level: Level, labels: Labels, count: int, target: int) -> Labels:
-    quotient = merge(level, labels.view(np.uint32), count)
-    return merge_parts(quotient, cycle.goal, target).labels.take(labels)
+def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> Labels:
+    """Return k parts of which none is a speck, unless it is set apart as no other speck is."""
+    if k == 1:
+        return np.zeros(len(level.sizes), np.int32)
+    with Run(run.n_threads, random_state=run.seed) as untimed:
+        labels = _standouts(level, shape, k, untimed)
+    taken = int(labels.max()) + 1
+    rest = labels < 0
+    labels[rest] = taken + _sizeable_clusters(_keep(level, rest), shape, k - taken, effort, run)
+    return labels
 
 
-def settle(cycle: Cycle, level: Level, labels: Labels, count: int) -> Labels:
-    goal = with_parts(cycle.goal, count, cycle.goal.lower[0] * 0.5)
-    plan = replace(cycle.plan, bands=BandPlan(0))
-    return Cycle(goal, plan, cycle.rng, cycle.run).refine(level, labels).labels
+def usable_load(level: Level, k: int) -> float:
+    """Return the load below which one of k clusters is a speck."""
+    return USABLE * float(level.sizes.sum()) / k
 
 
-def rate(cycle: Cycle, level: Level, labels: Labels) -> Solution:
-    k = len(cycle.goal.lower)
-    loads = np.bincount(labels, level.sizes, k)
-    return Solution(score(cycle.goal, loads, part_cuts(level.adjacency, labels, k)), labels)
+def _standouts(level: Level, shape: int, k: int, run: Run) -> Labels:
+    """Number the small clusters that are far better separated than the rest, which get -1.
+
+    A social network has dangling sets of every quality, so none of them stands out.
+    """
+    n, least = len(level.sizes), usable_load(level, k)
+    numbers = np.full(k + 1, -1, np.int32)
+    if np.count_nonzero(level.sizes) <= _FEWEST_NODES * k:
+        return np.full(n, -1, np.int32)
+    labels = _loosest_sets(level, k + 1, run)
+    loads, cuts = measure_parts(level, labels, k + 1)
+    ratios = cuts / loads
+    sizeable = (np.bincount(labels) >= _FEWEST_NODES) & (loads >= least * _SMALLEST / USABLE)
+    small = np.flatnonzero((loads < least) & sizeable)
+    small = small[np.argsort(ratios[small], kind="stable")]
+    rivals = np.append(ratios[small][1:], ratios.max())
+    gaps = np.where(np.arange(len(small)) == k - 2, _GAP_TO_LEAVE_A_GIANT, _GAP)
+    clear = np.flatnonzero((gaps * ratios[small] < rivals)[: k - 1])
+    count = clear[-1] + 1 if len(clear) else 0
+    numbers[small[:count]] = np.arange(count)
+    return numbers[labels]
 
 
-def start_clusters(cycle: Cycle, level: Level) -> list[Solution]:
-    k, n = len(cycle.goal.lower), len(level.sizes)
-    found = []
-    if K["merge"]:
-        labels, count = np.arange(n, dtype=np.int32), n
-        for factor in K["stages"]:
-            target = int(np.ceil(factor * k))
-            if target < count:
-                stage = replace(cycle, goal=with_parts(cycle.goal, k, cycle.goal.lower[0] / factor))
-                labels = settle(
-                    stage, level, merge_down(stage, level, labels, count, target), target
-                )
-                count = target
-        found.append(merge_down(cycle, level, labels, count, k))
-    if K["split"]:
-        plan = replace(_MOVES, tries=2, nodes_per_part=30)
-        found.append(split_recursively(cycle, level, k, plan, K["start"]))
-    return [Cycle.refine(cycle, level, labels) for labels in found]
+def _loosest_sets(level: Level, k: int, run: Run) -> Labels:
+    """Return the pure objective's parts, in which components too small to count take no place."""
+    kept = _in_large_components(level, _SMALLEST * float(level.sizes.sum()) / k, k, _FEWEST_NODES)
+    labels = search_clusters(_keep(level, kept), ratio_goal(PRODUCT, k, 0.0), "fast", run).labels
+    return _join_heaviest(level, kept, labels)
 
 
-class ExchangeCycle(Cycle):
-    def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
-        best = super().refine(level, labels)
-        k = len(self.goal.lower)
-        if self.goal.lower[0] > 0 or len(level.fixed) or not K["many"]:
-            return best
-        ratios = part_cuts(level.adjacency, labels, k) / np.bincount(labels, level.sizes, k)
-        loose = np.flatnonzero(level.degrees < K["reach"] * ratios.max() * level.sizes)
-        if len(loose) == 0:
-            return best
-        loose = loose[np.argsort(level.degrees[loose] / level.sizes[loose])[: K["many"] * k]]
-        carved = labels.copy()
-        carved[loose] = np.arange(k, k + len(loose))
-        numbers = np.cumsum(np.bincount(carved) > 0, dtype=np.int32) - np.int32(1)
-        carved, count = numbers[carved], int(numbers[-1]) + 1
-        labels = merge_down(self, level, settle(self, level, carved, count), count, k)
-        return best_of([best, rate(self, level, labels)])
-
-    def _relaxed(self, coarse: Level) -> Cycle:
-        return ExchangeCycle(**vars(super()._relaxed(coarse)))
+def _sizeable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> Labels:
+    kept = _in_large_components(level, usable_load(level, k), k, 1)
+    main = _keep(level, kept)
+    labels = least_clusters(main, ratio_goal(shape, k, usable_load(main, k)), effort, run, even=True)
+    return _join_heaviest(level, kept, labels)
 
 
-class ExchangeEvolution(Evolution):
-    def cycle(self, *keys: int) -> Cycle:
-        return ExchangeCycle(**vars(super().cycle(*keys)))
+def _in_large_components(level: Level, least: float, k: int, fewest: int) -> Mask:
+    """Leave out the small components, unless they are most of the level or too little remains."""
+    _, components = label_components(level.adjacency)
+    large = (np.bincount(components, level.sizes) >= least) & (np.bincount(components) >= fewest)
+    kept = large[components] & (level.sizes > 0)
+    enough = np.count_nonzero(kept) >= k and 2 * level.sizes[kept].sum() >= level.sizes.sum()
+    return kept if enough else level.sizes > 0
 
 
-def cluster_level(
-    level: Level, goal: Goal, effort: str, run: Run, given: Sequence[Labels] = ()
-) -> Solution:
-    return ExchangeEvolution(level, goal, STRATEGIES[effort], run, start_clusters).search(given)
+def _keep(level: Level, kept: Mask) -> Level:
+    return level if kept.all() else restrict(level, np.flatnonzero(kept))
+
+
+def _join_heaviest(level: Level, kept: Mask, labels: Labels) -> Labels:
+    """Extend labels to the nodes left out, which distort the heaviest part least."""
+    everywhere = np.full(len(kept), np.bincount(labels, level.sizes[kept]).argmax(), np.int32)
+    everywhere[kept] = labels
+    return everywhere
+
+
+def _spread(loads: Floats, k: int) -> Labels:
+    if k == 2:
+        return halve(loads).astype(np.int32)
+    return pack(loads / loads.sum(), np.zeros(k), np.full(len(loads), -1, np.int32), tightest=False)

@@ -18,7 +18,7 @@ _LIGHTEST_PARTNER = 0.25
 
 
 class Mergers(NamedTuple):
-    """Step i joined part ``joiners[i]`` to ``hosts[i]``, which ``labels`` numbers from 0."""
+    """Step i joined node ``joiners[i]`` to node ``hosts[i]``, which then stands for both."""
 
     labels: Labels
     joiners: Indices
@@ -41,7 +41,10 @@ class _Parts(NamedTuple):
 
 @kernel
 def merge_parts(level: Level, goal: Goal, n_parts: int) -> Mergers:
-    """Merge the level's nodes until ``n_parts`` remain, first those below the goal's bound."""
+    """Merge the level's nodes until ``n_parts`` remain, first those below the goal's bound.
+
+    Sizes must be positive. An edge of negative weight keeps its ends apart.
+    """
     parts, n = _separate_parts(level), len(level.sizes)
     heaps, least = make_heaps(n), max(goal.lower[0], 1e-300)
     for u in range(n):
@@ -119,12 +122,8 @@ def _best_host(parts: _Parts, shape: int, u: int) -> tuple[int, float, float]:
 @subroutine
 def _gain(shape: int, cut_a: float, a: float, cut_b: float, b: float, tie: float) -> float:
     first, second, joined = cut_a / a, cut_b / b, (cut_a + cut_b - 2 * tie) / (a + b)
-    # For the largest ratio, the worst part counts most and its partner hardly.
-    return (
-        max(first, second) + min(first, second) - joined
-        if shape == PRODUCT
-        else (max(first, second) + (min(first, second) - joined) / 2)
-    )
+    # Under the largest ratio, being rid of the worse part counts most.
+    return max(first, second) + (min(first, second) - joined) * (1.0 if shape == PRODUCT else 0.5)
 
 
 @subroutine

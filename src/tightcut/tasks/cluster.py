@@ -7,7 +7,7 @@ import numpy as np
 from tightcut.checks import Effort, check_choice, check_effort, check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph
-from tightcut.multilevel.clustering import cluster_level
+from tightcut.multilevel.clustering import least_clusters, usable_clusters
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import make_level, restrict
 from tightcut.runtime import Progress, Run
@@ -52,5 +52,5 @@ def cluster(
     with Run(n_jobs, progress, time_limit, random_state) as run:
         if k > 1:
             goal = Goal(balance.shape, np.full(k, least), np.full(k, np.inf))
-            labels[nodes] = cluster_level(level, goal, effort, run).labels
+            labels[nodes] = usable_clusters(level,balance.shape,k,effort,run) if min_fraction=='auto' else least_clusters(level, goal, effort, run)
     return Partition(graph, labels, k, objective)

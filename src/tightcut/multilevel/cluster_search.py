@@ -1,0 +1,105 @@
+"""A level's division into k parts with the least ratios of cut to load."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from tightcut.arrays import Labels
+from tightcut.multilevel.bands import BandPlan
+from tightcut.multilevel.cycle import Cycle, Plan, Solution, best_of, draw
+from tightcut.multilevel.evolution import Evolution, Strategy
+from tightcut.multilevel.goal import Goal, Score, score
+from tightcut.multilevel.level import Level
+from tightcut.multilevel.passes import MovePlan
+from tightcut.multilevel.regrouping import exchange_loose_nodes, measure_parts, merge_in_stages
+from tightcut.multilevel.splitting import split_recursively
+from tightcut.runtime import Run
+
+_MOVES = Plan(
+    MovePlan(passes=3, patience=50), nodes_per_part=15, growth=12.0, size_penalties=(0.5,), beam=0.25
+)
+_FLOWS = replace(_MOVES, bands=BandPlan(rounds=1))
+CLUSTERING = {
+    "fast": Strategy((replace(_MOVES, tries=0),)),
+    "default": Strategy((replace(_FLOWS, tries=1),)),
+    "best": Strategy(
+        (_FLOWS, replace(_FLOWS, nodes_per_part=30, growth=6.0, size_penalties=(0.5, 1.0))),
+        starts=8,
+        rounds=4,
+        brood=4,
+    ),
+}
+_SPLITS = replace(_MOVES, tries=0, beam=0.0)
+_MOST_PARTS_SPLIT = 64  # splitting off one small part after another takes quadratic time
+_EVEN_FLOORS = (0.4, 0.7)  # of an even share
+_TINY, _TINY_STARTS = 40, 12  # on so few nodes, random starts cost nothing
+
+
+class ExchangeCycle(Cycle):
+    """Without bounds the best parts are small sets, which only the fine levels show."""
+
+    def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
+        best = super().refine(level, labels)
+        exchanged = exchange_loose_nodes(self, level, labels)
+        if exchanged is None:
+            return best
+        loads, cuts = measure_parts(level, exchanged, len(self.goal.lower))
+        return best_of([best, Solution(score(self.goal, loads, cuts), exchanged)])
+
+    def _relaxed(self, coarse: Level) -> Cycle:
+        return type(self)(**vars(super()._relaxed(coarse)))
+
+
+class EvenCycle(Cycle):
+    """Descends on the goal, but ranks the local minima by cost for each effective part.
+
+    The effective number of parts is 1 / sum(share ** 2). A cheap split of one true cluster often
+    pays for merging two others, and this ranking sees through that.
+    """
+
+    def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
+        (violation, cost), labels = super().refine(level, labels)
+        loads = np.bincount(labels, level.sizes)
+        return Solution(Score(violation, cost * float(((loads / loads.sum()) ** 2).sum())), labels)
+
+    def _relaxed(self, coarse: Level) -> Cycle:
+        return type(self)(**vars(super()._relaxed(coarse)))
+
+
+@dataclass(frozen=True)
+class _Clustering(Evolution):
+    kind: type[Cycle] = Cycle
+
+    def cycle(self, *keys: int) -> Cycle:
+        return self.kind(**vars(super().cycle(*keys)))
+
+
+def search_clusters(
+    level: Level, goal: Goal, effort: str, run: Run, *, even: bool = False
+) -> Solution:
+    """Minimise the goal on a level of positive sizes; ``even`` prefers minima of even loads."""
+    kind = EvenCycle if even else Cycle if goal.lower[0] > 0 else ExchangeCycle
+    start = partial(_start, floors=_EVEN_FLOORS if even else ())
+    return _Clustering(level, goal, CLUSTERING[effort], run, start, None, kind).search()
+
+
+def random_starts(cycle: Cycle, level: Level) -> list[Labels]:
+    """Return random labels with no empty part, if the level is tiny."""
+    n, k = len(level.sizes), len(cycle.goal.lower)
+    if n > _TINY:
+        return []
+    generator = np.random.default_rng(draw(cycle.rng, 2**31))
+    return [(generator.permutation(n) % k).astype(np.int32) for _ in range(_TINY_STARTS)]
+
+
+def _start(cycle: Cycle, level: Level, floors: tuple[float, ...]) -> list[Solution]:
+    k, least = len(cycle.goal.lower), cycle.goal.lower[0]
+    even_share = float(level.sizes.sum()) / k
+    starts = [
+        merge_in_stages(cycle, level, floor)
+        for floor in (least, *(floor * even_share for floor in floors))
+    ]
+    if cycle.plan.tries and k <= _MOST_PARTS_SPLIT:
+        starts.append(split_recursively(cycle, level, replace(_SPLITS, bands=cycle.plan.bands)))
+    return [cycle.refine(level, labels) for labels in starts + random_starts(cycle, level)]

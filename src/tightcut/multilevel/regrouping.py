@@ -1,0 +1,72 @@
+"""Changes of whole parts: have more parts than are wanted, refine them, and merge the surplus."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tightcut.arrays import Floats, Labels
+from tightcut.graph.adjacency import part_cuts
+from tightcut.multilevel.bands import BandPlan
+from tightcut.multilevel.cycle import Cycle
+from tightcut.multilevel.goal import Goal
+from tightcut.multilevel.level import Level, merge
+from tightcut.multilevel.merging import merge_parts
+
+_STAGES = (4.0, 2.0, 1.4)  # parts over those wanted; nodes move between the stages
+_LOOSE = 2.0  # a node is tried as a part if its ratio is below this many times the worst part's
+
+
+def ratio_goal(shape: int, n_parts: int, least: float) -> Goal:
+    """Return the goal of ``n_parts`` parts that each hold a load of ``least``."""
+    return Goal(shape, np.full(n_parts, least), np.full(n_parts, np.inf))
+
+
+def measure_parts(level: Level, labels: Labels, n_parts: int) -> tuple[Floats, Floats]:
+    """Return the load and the cut of each part."""
+    return np.bincount(labels, level.sizes, n_parts), part_cuts(level.adjacency, labels, n_parts)
+
+
+def merge_down(level: Level, labels: Labels, count: int, goal: Goal) -> Labels:
+    """Merge ``count`` parts until the goal's number remain."""
+    quotient = merge(level, labels.view(np.uint32), count)
+    return merge_parts(quotient, goal, len(goal.lower)).labels.take(labels)
+
+
+def merge_in_stages(cycle: Cycle, level: Level, least: float) -> Labels:
+    """Merge single nodes into the goal's number of parts, of which none should be below ``least``."""
+    shape, k, count = cycle.goal.shape, len(cycle.goal.lower), len(level.sizes)
+    labels = np.arange(count, dtype=np.int32)
+    for surplus in _STAGES:
+        goal = ratio_goal(shape, math.ceil(surplus * k), least / surplus)
+        if len(goal.lower) < count:
+            labels = _settle(cycle, level, merge_down(level, labels, count, goal), goal)
+            count = len(goal.lower)
+    return merge_down(level, labels, count, ratio_goal(shape, k, least))
+
+
+def exchange_loose_nodes(cycle: Cycle, level: Level, labels: Labels) -> Labels | None:
+    """Let the loosest nodes grow into parts of their own, and keep the best of old and new parts.
+
+    Return None if no node is loose enough to compete, as on the fine levels of a mesh.
+    """
+    goal, k = cycle.goal, len(cycle.goal.lower)
+    loads, cuts = measure_parts(level, labels, k)
+    ratios = level.degrees / level.sizes
+    loose = np.flatnonzero(ratios < _LOOSE * (cuts / loads).max())
+    if len(loose) == 0:
+        return None
+    loose = loose[np.argsort(ratios[loose], kind="stable")[: 2 * k]]
+    carved = labels.copy()
+    carved[loose] = np.arange(k, k + len(loose))
+    numbers = np.cumsum(np.bincount(carved) > 0, dtype=np.int32) - np.int32(1)
+    count = int(numbers[-1]) + 1
+    carved = _settle(cycle, level, numbers.take(carved), ratio_goal(goal.shape, count, 0.0))
+    return merge_down(level, carved, count, goal)
+
+
+def _settle(cycle: Cycle, level: Level, labels: Labels, goal: Goal) -> Labels:
+    """Parts that may yet be merged deserve only node moves, and a looser bound."""
+    plan = replace(cycle.plan, bands=BandPlan(0))
+    loose = goal._replace(lower=goal.lower / 2)
+    return Cycle(loose, plan, cycle.rng, cycle.run).refine(level, labels).labels
