@@ -65,5 +65,7 @@ def time_local_graph_clustering(data: Path, name: str, function: str, node_sets,
     job = {"graph": str(data / "graphs" / f"{name}.npz"), "function": function}
     job |= {"node_sets": node_sets, "options": options}
     command = [os.environ["LGC_PYTHON"], "-I", Path(__file__).with_name("lgc_worker.py")]
-    done = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True
+    )
     return json.loads(done.stdout.splitlines()[-1])

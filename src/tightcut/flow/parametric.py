@@ -1,4 +1,4 @@
-"""Parametric flow: all minimisers of cut(B) - s(B) + price vol(B), which grow as the price falls."""
+"""Parametric flow: the minimisers of cut(B) - s(B) + price vol(B), growing as the price falls."""
 
 from collections.abc import Iterator
 

@@ -6,7 +6,7 @@ from tightcut.arrays import Floats, Indices
 from tightcut.graph.adjacency import Adjacency, induce
 from tightcut.graph.core import Graph
 from tightcut.jit import kernel, subroutine
-from tightcut.linear.push import MAX_WORK, push_from
+from tightcut.linear.push import MAX_WORK, NO_NODES, push_from
 from tightcut.runtime import Run
 
 # A last sweep that moves no node by more than this share of tau leaves violations under 1e-6.
@@ -23,6 +23,7 @@ def solve_l1(
     tau: float,
     run: Run | None = None,
     max_work: int = MAX_WORK,
+    blocked: Indices = NO_NODES,
 ) -> tuple[Indices, Floats, bool]:
     """Find x >= 0 whose residual is at most tau d everywhere, and equal to it where x > 0.
 
@@ -30,7 +31,9 @@ def solve_l1(
     the whole support, and what remains is a small problem on their subgraph. Returns as
     ``push_from`` does.
     """
-    nodes, values, converged = push_from(graph, seeds, weights, beta, tau, _RHO, run, max_work)
+    nodes, values, converged = push_from(
+        graph, seeds, weights, beta, tau, _RHO, run, max_work, blocked
+    )
     if not converged or len(nodes) == 0:
         return nodes, values, converged
     slots = graph.scratch.borrow()

@@ -12,6 +12,7 @@ MAX_WORK = 10**10
 # Leaving the whole threshold behind would never end, even in floating point.
 _LARGEST_RHO = 1 - 1e-7
 _WORK_PER_CALL = 20_000_000
+NO_NODES = np.empty(0, np.int64)
 
 
 def push_from(
@@ -23,16 +24,18 @@ def push_from(
     rho: float = 0.0,
     run: Run | None = None,
     max_work: int = MAX_WORK,
+    blocked: Indices = NO_NODES,
 ) -> tuple[Indices, Floats, bool]:
     """Push until no residual exceeds tau times its node's degree, or ``max_work`` edges are read.
 
     Returns the nodes pushed, in the order of their first push and perhaps none, their values,
-    and whether the threshold was reached. ``seeds`` are distinct.
+    and whether the threshold was reached. ``seeds`` are distinct. The walk ends at ``blocked``
+    nodes.
     """
     space = graph.scratch.borrow_workspace(_workspace)
     keep = min(rho, _LARGEST_RHO) * tau
     # The tuples are spread out, which halves the cost of the call.
-    arrays = (*graph.adjacency, graph.volumes, graph.loops, *space, seeds, weights)
+    arrays = (*graph.adjacency, graph.volumes, graph.loops, *space, seeds, weights, blocked)
     while True:
         nodes, values, waiting, work = _advance(*arrays, beta, tau, keep, max_work)
         if not waiting or work >= max_work:
@@ -40,7 +43,8 @@ def push_from(
             return nodes, values, not waiting
         if run is not None:
             run.check_interrupt()
-            run.report("pushing", float(space[1][space[2][: space[4][1]]].sum()))
+            _, settled, pushed, _, counts = space
+            run.report("pushing", float(settled[pushed[: counts[1]]].sum()))
 
 
 def _workspace(n: int) -> tuple[Floats, Floats, Unsigned, Unsigned, Indices]:
@@ -63,6 +67,7 @@ def _advance(
     counts: Indices,
     seeds: Indices,
     seed_weights: Floats,
+    blocked: Indices,
     beta: float,
     tau: float,
     keep: float,
@@ -71,6 +76,8 @@ def _advance(
     """Start or resume pushing for a bounded time. At the end, move the result out of the space."""
     waiting, n_pushed, work = counts[0], counts[1], counts[2]
     if work == 0:
+        for node in blocked:
+            residuals[node] = -np.inf
         for i in range(len(seeds)):
             residuals[seeds[i]] = (1 - beta) * seed_weights[i]
             queue[waiting] = seeds[i]
@@ -115,6 +122,8 @@ def _advance(
         _clear_around(offsets, neighbors, residuals, u)
     for seed in seeds:
         residuals[seed] = 0
+    for node in blocked:
+        residuals[node] = 0
     return nodes, result, waiting, work
 
 

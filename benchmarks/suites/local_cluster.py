@@ -1,0 +1,107 @@
+"""Seeded clusters: under a volume cap, at their natural scale, on larger graphs and on threads."""
+
+import time
+from functools import partial
+
+import networkit as nk
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+import tightcut as tc
+from benchmarks import local_peers as peers
+from benchmarks.communities import draw_queries, f1_score, load_communities
+from benchmarks.harness import geometric_mean, load_matrix, print_table
+
+CAPS = [300, 3000]
+LABELLED = ["com-dblp", "amazon-sub", "email-Eu-core", "cora", "usps"]
+
+
+def run(data, only):
+    """``only`` picks parts: capped, natural, scaling or threads."""
+    for part in (capped, natural, scaling, threads):
+        if not only or part.__name__ in only:
+            part(data)
+
+
+def capped(data):
+    tables = {cap: {} for cap in CAPS}
+    for name, matrix, graph, drawn in peers.each_graph(data, [], 30):
+        peer_graph = peers.networkit_graph(matrix)
+        seeds = [seed for seed in drawn if graph.degrees[seed] <= min(CAPS) / 2]
+        for cap, rows in tables.items():
+            # Light weights make the tolerance so fine that the peer takes seconds a query.
+            few = seeds[:4] if graph.volume < graph.n_nodes else seeds
+            cuts, ours = peers.time_queries(partial(tc.local_cluster, graph, max_volume=cap), few)
+            theirs = peers.time_networkit_push(peer_graph, few, 0.99, 0.001 / cap)
+            gains = [
+                cut.conductance / _push_and_sweep(graph, seed, cap)
+                for cut, seed in zip(cuts, few, strict=True)
+            ]
+            rows[name] = {"conductance ratio": geometric_mean(gains), "ms": ours}
+            rows[name] |= {"NetworKit push ms": theirs, "time ratio": ours / theirs}
+    for cap, rows in tables.items():
+        print_table(f"max_volume {cap:,} (targets: conductance ratio 0.72, time ratio 0.5)", rows)
+
+
+def _push_and_sweep(graph, seed, cap):
+    curve = tc.sweep(graph, tc.push(graph, seed, beta=0.99, tau=0.001 / cap)).curve
+    return curve.values[np.cumsum(graph.degrees[curve.order]) <= cap].min()
+
+
+def natural(data):
+    rows = {}
+    for name in LABELLED:
+        matrix, groups = load_communities(data, name)
+        truths, seeds = zip(*draw_queries(matrix, groups, 300), strict=True)
+        graph, peer_graph = tc.Graph(matrix), peers.networkit_graph(matrix)
+        cuts, ours = peers.time_queries(partial(tc.local_cluster, graph), seeds, 1)
+        nibble = nk.scd.PageRankNibble(peer_graph, 0.1, 1e-4).expandOneCommunity
+        found, theirs = peers.time_queries(nibble, seeds, 1)
+        rows[name] = {"F1": np.mean(list(map(f1_score, [cut.indices for cut in cuts], truths)))}
+        rows[name] |= {"PageRankNibble F1": np.mean(list(map(f1_score, found, truths)))}
+        rows[name] |= {"ms": ours, "PageRankNibble ms": theirs}
+    table = pd.DataFrame(rows).T
+    means = table.mean()
+    print("\nNo parameter given (targets: mean F1 1.2x, none 0.03 below, 3 ms on com-dblp)")
+    print(table.round(3).to_string())
+    print(f"mean F1 {means['F1']:.3f}, {means['F1'] / means['PageRankNibble F1']:.3f}x the peer's")
+
+
+def scaling(data):
+    """The larger graph is ten copies of the smaller, and the queries are spread over them."""
+    rows = {}
+    for name in ("ca-CondMat", "copter2", "usps"):
+        matrix = load_matrix(data, name)
+        n = matrix.shape[0]
+        small, large = tc.Graph(matrix), tc.Graph(sparse.block_diag([matrix] * 10))
+        seeds = np.random.default_rng(0).choice(np.flatnonzero(small.degrees < 100), 50)
+        spread = seeds + n * (np.arange(len(seeds)) % 10)
+        queries = {"push": partial(tc.push, tau=1.5e-5), "natural": tc.local_cluster}
+        queries["capped"] = partial(tc.local_cluster, max_volume=300)
+        rows[name] = {
+            label: peers.time_queries(partial(query, large), spread.tolist())[1]
+            / peers.time_queries(partial(query, small), seeds.tolist())[1]
+            for label, query in queries.items()
+        }
+    print_table("Time on a graph ten times larger (target: at most 1.5)", rows)
+
+
+def threads(data):
+    rows = {}
+    for name, _, graph, drawn in peers.each_graph(data, ["com-dblp", "copter2", "usps"], 300):
+        rows[name] = {}
+        for label, cap in {
+            "natural": None,
+            "capped": 3000 * graph.volume / graph.n_edges / 2,
+        }.items():
+            batch = partial(tc.local_clusters, graph, drawn, max_volume=cap)
+            one, two = (min(_wall_time(batch, n_jobs) for _ in range(2)) for n_jobs in (1, 2))
+            rows[name][label] = one / two
+    print_table("Speed-up of a batch on two threads (target: 1.7; needs two idle cores)", rows)
+
+
+def _wall_time(batch, n_jobs):
+    started = time.perf_counter()
+    batch(n_jobs=n_jobs)
+    return time.perf_counter() - started

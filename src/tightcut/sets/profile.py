@@ -1,0 +1,59 @@
+"""The network community profile: the best cluster found of each size."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices
+from tightcut.checks import check_integer
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.result import Result
+from tightcut.sets.text_table import format_rows
+
+
+class Profile(Result):
+    """The least conductance found for each size, among connected sets of at most half the volume.
+
+    Attributes:
+        sizes: The numbers of nodes for which a set was found, rising.
+        conductances: The least conductance at each.
+    """
+
+    reported = ("sizes", "conductances")
+
+    def __init__(
+        self, graph: Graph, sizes: Indices, conductances: Floats, orders: list[Indices]
+    ) -> None:
+        """The set of each size is a prefix of the matching one of ``orders``."""
+        self.graph, self.sizes, self.conductances, self._orders = graph, sizes, conductances, orders
+
+    def cut(self, size: int) -> Cut:
+        """Return the best set found with this many nodes."""
+        place = np.searchsorted(self.sizes, check_integer("size", size, 1))
+        if place == len(self.sizes) or self.sizes[place] != size:
+            raise InputError(f"no set of {size} nodes was found; the largest has {self.sizes[-1]}")
+        return Cut(self.graph, self._orders[place][:size], Problem())
+
+    @property
+    def best(self) -> Cut:
+        """The set of least conductance, of any size."""
+        return self.cut(int(self.sizes[self.conductances.argmin()]))
+
+    def __repr__(self) -> str:
+        place = self.conductances.argmin()
+        return (
+            f"Profile({len(self.sizes):,} sizes, least conductance "
+            f"{self.conductances[place]:.6g} at {self.sizes[place]:,} nodes)"
+        )
+
+    def columns(self) -> dict[str, Any]:
+        return {"size": self.sizes, "conductance": self.conductances}
+
+    def describe(self) -> str:
+        """Show the best size of each doubling."""
+        octaves = np.log2(self.sizes).astype(int)
+        ranking = np.lexsort((self.conductances, octaves))
+        rows = ranking[np.unique(octaves, return_index=True)[1]]
+        return format_rows(self.columns(), rows)

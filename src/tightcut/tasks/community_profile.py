@@ -1,0 +1,85 @@
+"""How good the best cluster of each size is."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tightcut.checks import Effort, check_effort
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.local.probes import Chain, Envelope, chains_from_seed, chains_through
+from tightcut.runtime import Progress, Run
+from tightcut.sets.profile import Profile
+from tightcut.tasks.best_cut import best_cut
+
+# The nodes to cover at each scale, and the least and most seeds to do it from.
+_BUDGETS = {"fast": (5_000, 1, 30), "default": (40_000, 2, 200), "best": (400_000, 8, 2000)}
+_MIN_FRACTIONS = {"fast": (0.0,), "default": (0.0, 0.1, 0.4), "best": (0.0, 0.03, 0.1, 0.25, 0.45)}
+
+
+def community_profile(
+    graph: Any,
+    *,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Profile:
+    """Return the least conductance that a connected set of each size was found to have.
+
+    Small sets come from diffusions around random seeds, sharpened by MQI, and large ones from
+    ``best_cut``. Each value belongs to a real set, so the true profile lies at or below it.
+    With a ``time_limit`` the larger scales may be left out.
+
+    >>> triangles = Graph.from_edges([0, 1, 2, 2, 3, 4, 5], [1, 2, 0, 3, 4, 5, 3])
+    >>> community_profile(triangles).conductances.round(3).tolist()
+    [1.0, 0.5, 0.143]
+    """
+    graph = as_graph(graph)
+    require_cuttable(graph)
+    check_effort(effort)
+    envelope = Envelope(graph.n_nodes)
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        for size, seeds in _probes(graph, effort, run):
+            for chains in run.map(partial(_probe, graph, size, run), seeds, f"{size:,} nodes"):
+                envelope.add(chains)
+        for chains in _chains_from_best_cuts(graph, effort, run):
+            envelope.add(chains)
+    found = np.flatnonzero(envelope.values < np.inf)
+    return Profile(graph, found + 1, envelope.values[found], envelope.orders[found].tolist())
+
+
+def _probes(graph: Graph, effort: str, run: Run) -> Iterator[tuple[int, list[int]]]:
+    """Yield each scale with its seeds, starting with the lightest node, which is a cut alone."""
+    budget, least, most = _BUDGETS[effort]
+    rng = np.random.default_rng(run.seed)
+    linked = np.flatnonzero(graph.volumes)
+    yield 1, [int(linked[graph.volumes[linked].argmin()])]
+    size = 16
+    while size < max(len(linked), 17) and not run.expired:
+        count = min(max(budget // size, least), most, len(linked))
+        yield size, rng.choice(linked, count, replace=False).tolist()
+        size *= 4
+
+
+def _probe(graph: Graph, size: int, run: Run, seed: int) -> list[Chain]:
+    return [] if size > 1 and run.expired else chains_from_seed(graph, seed, size, run)
+
+
+def _chains_from_best_cuts(graph: Graph, effort: str, run: Run) -> Iterator[list[Chain]]:
+    """A connected set lies within one component, and only the largest is cut."""
+    main = graph.largest_component()
+    nodes = graph.node_names.indices(main.names)
+    for share in _MIN_FRACTIONS[effort]:
+        if run.expired or main.n_edges == 0:
+            return
+        seconds = max(run.seconds_left, 0) if run.timed else None
+        search = {"time_limit": seconds, "random_state": run.seed, "n_jobs": run.n_threads}
+        try:
+            cut = best_cut(main, min_fraction=share, effort="fast" if share else effort, **search)
+        except InputError:  # a heavy node can rule out so even a cut
+            return
+        yield chains_through(graph, nodes[cut.indices], nodes)

@@ -1,0 +1,183 @@
+"""The cluster around some seeds, in time that does not depend on the graph's size."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import tightcut as tc
+from tightcut.arrays import Floats, Indices
+from tightcut.checks import Effort, check_choice, check_effort, check_integer, check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph
+from tightcut.graph.selection import select_nodes, select_seeds
+from tightcut.linear.push import NO_NODES
+from tightcut.local.query import Found, Options, Query
+from tightcut.local.surroundings import distinct_nodes
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import volume_outside
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.limits import check_cap
+from tightcut.sets.sweep import SweepCurve, descending
+
+METHODS = ("auto", "push", "l1", "spectral")
+
+_MOST_CHUNKS = 64
+
+Start = tuple[Indices, Floats]
+
+
+def local_cluster(
+    graph: Any,
+    seeds: Any,
+    *,
+    max_volume: float | None = None,
+    size: int | None = None,
+    exclude: Any = (),
+    method: str = "auto",
+    beta: float | None = None,
+    tau: float | None = None,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Cut:
+    """Return the cluster around the seeds. Without ``max_volume`` or ``size`` it finds its scale.
+
+    The cluster holds every seed and no excluded node, and each of its components holds a seed.
+
+    Args:
+        graph: Anything that ``Graph`` accepts. Build a ``Graph`` once for many queries.
+        seeds: A name, several names, or a mapping from names to weights.
+        max_volume: Look for the least conductance among the sets of at most this volume.
+        size: Aim at this many nodes. The answer is within 10% where the graph and the cap allow.
+        exclude: Nodes to keep out.
+        method: ``"auto"`` improves on the sweep of a diffusion. ``"push"``, ``"l1"`` and
+            ``"spectral"`` return the plain sweep of ``push``, ``l1_pagerank`` or
+            ``local_spectral``; the last reads the whole graph.
+        beta: The diffusion's, as in ``push``; chosen for you by default.
+        tau: Likewise.
+        effort: How much of the surroundings to search, and how hard.
+        time_limit: Seconds after which the search under ``max_volume`` stops improving.
+        random_state: Accepted as by every search; this one makes no random choice.
+
+    Returns:
+        The cluster. The dips of its ``curve`` are the other good scales.
+
+    >>> triangles = Graph.from_edges([0, 1, 2, 2, 3, 4, 5], [1, 2, 0, 3, 4, 5, 3])
+    >>> local_cluster(triangles, 4).nodes.tolist()
+    [3, 4, 5]
+    """
+    graph = as_graph(graph)
+    options = _read_options(graph, max_volume, size, exclude, method, beta, tau, effort)
+    start = _read_start(graph, seeds, options)
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        nodes, curve = _answer(Query(graph, *start, options, run))
+    return _as_cut(graph, start, options, nodes, curve)
+
+
+def local_clusters(
+    graph: Any,
+    seed_sets: Iterable[Any],
+    *,
+    max_volume: float | None = None,
+    size: int | None = None,
+    exclude: Any = (),
+    method: str = "auto",
+    beta: float | None = None,
+    tau: float | None = None,
+    keep_curves: bool = False,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> list[Cut]:
+    """Return what ``local_cluster`` would for each entry of ``seed_sets``, working on threads.
+
+    A curve takes far more memory than its cluster, so it is dropped without ``keep_curves``.
+    ``time_limit`` is for the whole batch; queries after it get only their first sweeps.
+
+    >>> triangles = Graph.from_edges([0, 1, 2, 2, 3, 4, 5], [1, 2, 0, 3, 4, 5, 3])
+    >>> [cut.nodes.tolist() for cut in local_clusters(triangles, [0, [4, 5]])]
+    [[0, 1, 2], [3, 4, 5]]
+    """
+    graph = as_graph(graph)
+    if isinstance(seed_sets, str | bytes) or not isinstance(seed_sets, Iterable):
+        raise InputError(
+            f"seed_sets must be a list with the seeds of each query, not {seed_sets!r}"
+        )
+    options = _read_options(graph, max_volume, size, exclude, method, beta, tau, effort)
+    starts = [_read_start(graph, seeds, options) for seeds in seed_sets]
+    step = len(starts) // _MOST_CHUNKS + 1
+    chunks = [starts[first : first + step] for first in range(0, len(starts), step)]
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        work = partial(_answer_chunk, graph, options, run, keep_curves)
+        answers = [answer for chunk in run.map(work, chunks, "clustering") for answer in chunk]
+    pairs = zip(starts, answers, strict=True)
+    return [_as_cut(graph, start, options, *answer) for start, answer in pairs]
+
+
+def _answer_chunk(
+    graph: Graph, options: Options, run: Run, keep_curves: bool, starts: list[Start]
+) -> list[tuple[Indices, SweepCurve | None]]:
+    answers = []
+    for start in starts:
+        run.check_interrupt()
+        nodes, curve = _answer(Query(graph, *start, options, run))
+        answers.append((nodes.copy(), curve if keep_curves else None))
+    return answers
+
+
+def _answer(query: Query) -> Found:
+    graph, seeds = query.graph, query.seeds
+    volume = graph.volumes[seeds].sum()
+    if volume == 0:
+        return seeds, SweepCurve(seeds, np.zeros(len(seeds)), np.zeros(len(seeds)))
+    if query.options.method != "spectral":
+        return query.answer()
+    weights = dict(zip(graph.node_names.take(seeds).tolist(), query.weights.tolist(), strict=True))
+    aimed = max(min(query.reach() / 200, graph.volume / 4), 2 * volume)
+    vector = tc.local_spectral(graph, weights, max_volume=query.options.max_volume or aimed).vector
+    allowed = graph.volumes > 0
+    allowed[query.options.excluded] = False
+    order = descending(vector)
+    return query.sweep(distinct_nodes(graph, seeds, order[allowed[order]]))
+
+
+def _as_cut(
+    graph: Graph, start: Start, options: Options, nodes: Indices, curve: SweepCurve | None
+) -> Cut:
+    problem = Problem(seeds=start[0], excluded=options.excluded, max_volume=options.max_volume)
+    return Cut(graph, nodes, problem, curve=curve)
+
+
+def _read_options(
+    graph: Graph, cap: Any, size: Any, exclude: Any, method: Any, beta: Any, tau: Any, effort: Any
+) -> Options:
+    nothing = exclude is None or (type(exclude) is tuple and not exclude)
+    return Options(
+        NO_NODES if nothing else select_nodes(graph, exclude),
+        None if cap is None else check_number("max_volume", cap, ends="()"),
+        None if size is None else check_integer("size", size, 1, max(graph.n_nodes - 1, 1)),
+        check_choice("method", method, METHODS),
+        None if beta is None else check_number("beta", beta, 0, 1, "()"),
+        None if tau is None else check_number("tau", tau, ends="()"),
+        check_effort(effort),
+    )
+
+
+def _read_start(graph: Graph, seeds: Any, options: Options) -> Start:
+    indices, weights = select_seeds(graph, seeds)
+    check_cap(graph, indices, options.max_volume)
+    if options.size is not None and options.size < len(indices):
+        raise InputError(f"size is {options.size}, but there are {len(indices)} seeds")
+    if len(options.excluded) and len(both := np.intersect1d(indices, options.excluded)):
+        name = graph.node_names.take(both[:1]).tolist()[0]
+        raise InputError(f"node {name!r} is both a seed and excluded")
+    volume = float(graph.volumes[indices].sum())
+    if volume > 0 and volume_outside(graph, indices, volume) == 0:
+        raise InputError("the seeds hold every edge of the graph, so there is nothing to cut")
+    return indices, weights
