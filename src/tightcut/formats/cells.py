@@ -4,6 +4,7 @@ Arrow imports pandas whenever it converts a Python or NumPy value, which would a
 time of a small command. So arrays cross by their buffers, and no Python scalar is an operand.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -67,7 +68,11 @@ def parse_numbers(cells: Cells, where: Locator, decimal: str | None = ".") -> Fl
     if decimal != "," or not is_text(cells):
         numbers = _cast(cells, pa.float64())
         if numbers is not None:
+            if decimal is None and is_text(cells):
+                _refuse_grouping_points(cells[:1000].to_pylist(), where)
             return to_numpy(numbers)
+    cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    cells = pc.replace_substring_regex(cells, "[\xa0\u2009\u202f]", "")  # between thousands
     fits = {mark: matches(cells, pattern) for mark, pattern in _WRITTEN_WITH.items()}
     has_comma = matches(cells, ",")
     if decimal is None and fits["."].all() and fits[","].all() and has_comma.any():
@@ -154,6 +159,18 @@ def _cast(cells: Cells, kind: Any) -> Cells | None:
         return cells.cast(kind, safe=False)
     except pa.ArrowInvalid:
         return None
+
+
+def _refuse_grouping_points(texts: list[str], where: Locator) -> None:
+    """Nothing prints 4 beside 1.500, unless the point marks thousands."""
+    pointed = [text for text in texts if "." in text]
+    grouped = all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) for text in pointed)
+    padded = [text for text in pointed if text.endswith("0")]
+    if grouped and padded and any(text.isdigit() and int(text[:9]) for text in texts):
+        raise InputError(
+            f"{where(texts.index(padded[0]))}: the point in {padded[0]!r} could mark decimals or "
+            "thousands; say which mark is the decimal one (--decimal)"
+        )
 
 
 def _first_unreadable(cells: Cells) -> int:

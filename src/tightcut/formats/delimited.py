@@ -25,7 +25,7 @@ _MOST_COLUMNS = 200_000
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 _LINE = re.compile(rb"[^\n]+")
-_MARKED = rb"[ \t]*(?:[#%]|//)"
+_MARKED = rb"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)"  # but not a spreadsheet's #N/A or #REF!
 # Where names are words, a mark that runs into one starts a name, such as #python.
 _MARKED_APART = rb"[ \t]*(?:[#%](?![\w\x80-\xff])|// )"
 
@@ -112,7 +112,9 @@ def _checked(delimiter: Any) -> str:
 def _detect_delimiter(lines: list[str]) -> str:
     """Return the separator; a space stands for any run of blanks."""
     if all(re.fullmatch(r"[-+.\deE\s]*", line) for line in lines[len(lines) > 1 :]):
-        return " "  # plain numbers hold no blanks, so there is nothing to tell apart
+        # Plain numbers hold no blanks, so any blank separates; even tabs keep their empty cells.
+        even = len({line.count("\t") for line in lines}) == 1 and "\t" in lines[0]
+        return "\t" if even and not any(" " in line for line in lines) else " "
     from clevercsv import Detector
 
     # Names hold commas and bars, but no tabs. Quoted cells say nothing about the separator.
@@ -135,7 +137,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 def _find_table(rows: dict[int, list[str]], notes: list[str]) -> tuple[int, int]:
     """Return where the table starts, below any title, and how many columns it has."""
     cells = list(rows.values())
-    headers = [i for i, row in enumerate(cells[:_MOST_TITLE_LINES]) if _is_plain_header(row)]
+    headers = [i for i, row in enumerate(cells[:_MOST_TITLE_LINES]) if is_plain_header(row)]
     counts = Counter(len(row) for row in cells[max(headers[:1], default=0) :])
     width = max(counts, key=lambda width: (counts[width], width > 1))
     if width > _MOST_COLUMNS:
@@ -149,7 +151,8 @@ def _find_table(rows: dict[int, list[str]], notes: list[str]) -> tuple[int, int]
     return start, width if _lacks_first_title(cells[first:], width) else len(cells[first])
 
 
-def _is_plain_header(row: list[str]) -> bool:
+def is_plain_header(row: list[str]) -> bool:
+    """Return whether a row is beyond doubt the header of a table of edges."""
     return (
         len(row) <= 100
         and {"source", "target"} <= {cell.lower() for cell in row}

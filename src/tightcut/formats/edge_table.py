@@ -1,6 +1,7 @@
 """A table as a graph: a list of edges, or an adjacency matrix."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -22,8 +23,9 @@ from tightcut.formats.matrices import graph_from_matrix
 from tightcut.graph.assembly import assemble_edges
 from tightcut.graph.columns import choose_columns, is_number, titled_ends, wants_no_weight
 from tightcut.graph.core import Graph
-from tightcut.graph.names import NumberedNames, make_names, number_names
+from tightcut.graph.names import Names, NumberedNames, make_names, number_names
 
+_MOST_NAMES_COMPARED = 20_000
 _KONECT = re.compile(rb"\s*% ?(sym|asym|bip)\b")
 _ATTRIBUTES = rb"\{(?:'[^\n]*)?\}[ \t]*$"
 
@@ -62,8 +64,25 @@ def graph_from_grid(grid: Grid, document: Document, *, two_sided: bool = False) 
         positions = positions.reshape(-1, 2)
     else:
         positions, names = number_ends(*ends, guarded=grid.guarded)
+        document.notes += _doubts_about(names)
     parts = assemble_edges(positions[:, 0], positions[:, 1], weights, names, options.symmetrize)
     return Graph.from_assembled(parts)
+
+
+def _doubts_about(names: Names) -> list[str]:
+    """Names are kept as written, so point out those that were hardly meant as nodes of their own."""
+    first = names.take(np.arange(min(len(names), _MOST_NAMES_COMPARED)))
+    if first.dtype == np.int64:
+        return []
+    seen: dict[str, str] = {}
+    for name in first:
+        spelling = unicodedata.normalize("NFC", name).removesuffix(".0")
+        if seen.setdefault(spelling, name) != name:
+            return [f"{ascii(seen[spelling])} and {ascii(name)} are taken for two different nodes"]
+    others = [name for name in first if not name.lstrip("-").isdigit()]
+    if 0 < len(others) <= len(first) // 4:
+        return [f"most ids are integers, but {others[0][:60]!r} is not, so all are kept as text"]
+    return []
 
 
 def _without_attributes(document: Document) -> bytes:

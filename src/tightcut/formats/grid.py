@@ -92,7 +92,7 @@ class Grid:
     def refuse_line_breaks(self, position: int) -> None:
         """Refuse a name that spans lines: a stray quote has swallowed the rows below it."""
         if self.quoted and (broken := matches(self.columns[position], "\n")).any():
-            raise InputError(f"{self.where(int(broken.argmax()))}: a quote is not closed")
+            raise InputError(f"{self.where(int(broken.argmax()))}: a name spans several lines; is a quote not closed?")
 
     def starts_with_text_over_numbers(self) -> bool:
         """Return whether the first row has words where the other rows have numbers."""

@@ -92,6 +92,9 @@ def read_points(
         chosen = [find_column(grid.titles, width, column) for column in columns or ()]
         ids = _id_column(grid) if id_column is None else find_column(grid.titles, width, id_column)
         titles = grid.titles or list(range(1, width + 1))
+        if len(grid) > 2 and words(grid.columns[ids or 0][-1].as_py()) in ("total", "grand total"):
+            document.notes.append("the last row holds totals, so it was left out")
+            grid = _rows(grid, np.arange(len(grid) - 1))
         if not chosen:
             spare = [i for i in range(width) if i != ids and i not in left_out]
             chosen = [i for i in spare if _is_measurement(grid, i)]

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tightcut.errors import InputError
 from tightcut.formats.cells import Cells, is_text
+from tightcut.formats.delimited import is_plain_header
 from tightcut.formats.document import Document, library_errors
 from tightcut.formats.grid import Grid
 
@@ -42,12 +43,16 @@ def read_excel(document: Document) -> Grid:
 
     with library_errors("an Excel workbook"), warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(io.BytesIO(document.data), read_only=True, data_only=True)
-        sheets = {sheet.title: sheet for sheet in book.worksheets if _has_cells(sheet)}
-        shown = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
-        title = document.choose_member(sheets if document.options.member else shown, "sheet")
-        rows = _read_rows(sheets[title])
+        widths = {sheet.title: _width(sheet) for sheet in book.worksheets}
+        if document.options.member is None:  # a sheet of notes has one column
+            shown = {t: w for t, w in widths.items() if w and book[t].sheet_state == "visible"}
+            widths = {title: width for title, width in shown.items() if width > 1} or shown
+        rows = _read_rows(book[document.choose_member(widths, "sheet")])
     filled = [sum(map(bool, row)) for row in rows]
     first = next((i for i, count in enumerate(filled[:10]) if count > 1), 0)
+    first = next((i for i, row in enumerate(rows[:10]) if is_plain_header(row)), first)
+    if not any(filled):
+        raise InputError("it holds no rows")
     if any(filled[:first]):
         document.notes.append("the title above the table was skipped")
     columns = itertools.zip_longest(*rows[first:], fillvalue="")
@@ -65,10 +70,10 @@ def _numbers_or_text(cells: Cells) -> Cells:
     return (cells if is_text(cells) else cells.cast(pa.string())).fill_null("")
 
 
-def _has_cells(sheet: Any) -> bool:
+def _width(sheet: Any) -> int:
     sheet.reset_dimensions()  # some programs record a wrong size
     rows = itertools.islice(sheet.iter_rows(values_only=True), 100)
-    return any(cell is not None for row in rows for cell in row)
+    return max((sum(cell is not None for cell in row) for row in rows), default=0)
 
 
 def _read_rows(sheet: Any) -> list[list[str]]:

@@ -151,7 +151,7 @@ def _symmetrized(matrix: Any, names: Names, symmetrize: str, notes: tuple[str, .
     listed = matrix.nnz
     if symmetrize == "sum":
         matrix = matrix + matrix.T
-    elif not is_symmetric(*_arrays(matrix)):
+    elif not _is_symmetric(*_arrays(matrix)):
         matrix = matrix.maximum(matrix.T)
     else:
         listed //= 2  # a symmetric matrix is the usual way to hold each edge once
@@ -175,7 +175,7 @@ def _arrays(matrix: Any) -> Adjacency:
 
 
 @kernel
-def is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bool:
+def _is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bool:
     """With sorted rows, the mirror of each entry is the next unvisited one in its column's row."""
     cursor = offsets.copy()
     for u in range(len(offsets) - 1):

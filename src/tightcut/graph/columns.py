@@ -142,6 +142,8 @@ def choose_columns(
             "a table of edges needs a source column and a target column; if its cells were not "
             "split, name the delimiter (--delimiter)"
         )
+    if titles and target is None and words(titles[second]) == "weight":
+        raise InputError(f"beside the weights there is one column of nodes, {titles[first]!r}")
     rest = [i for i in free if i not in (first, second)]
     if source is None and target is None and not titled_ends(titles or ()):
         _refuse_triples(sample, first, second, rest)

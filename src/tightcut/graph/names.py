@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from numbers import Real
@@ -51,9 +52,13 @@ class Names:
 
     def from_text(self, text: str) -> Hashable:
         """Return the name that a user means by ``text``, typed on a command line or in a file."""
-        if self.find(text) is None and re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text):
+        if self.find(text) is not None:
+            return text
+        if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text):
             return int(text)
-        return text
+        # An accent may be typed as part of its letter and stored apart from it, or the reverse.
+        spellings = (unicodedata.normalize(form, text) for form in ("NFC", "NFD"))
+        return next((name for name in spellings if self.find(name) is not None), text)
 
     def resembling(self, name: Any) -> list[Hashable]:
         """Return the few names that ``name`` may be a misspelling of."""
