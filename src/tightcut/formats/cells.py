@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Indices, Mask
 from tightcut.errors import InputError
-from tightcut.graph.names import Names, make_names, number_names
 
 Cells = Any  # an Arrow array, chunked or not
 Locator = Callable[[int], str]  # says where a cell is, as "line 3"
@@ -51,6 +50,12 @@ def matches(cells: Cells, pattern: str) -> Mask:
 def is_empty(cells: Cells) -> Mask:
     """Return which cells of text are empty."""
     return to_numpy(pc.binary_length(cells)) == 0
+
+
+def has_empty(cells: Cells) -> bool:
+    """Return whether some cell of text is empty."""
+    chunks = getattr(cells, "chunks", [cells])
+    return any(pc.min(pc.binary_length(chunk)).as_py() == 0 for chunk in chunks)
 
 
 def is_text(cells: Cells) -> bool:
@@ -106,18 +111,16 @@ def check_weights(weights: Floats, where: Locator) -> Floats:
 
 def plain_integers(cells: Cells) -> Indices | None:
     """Return the cells as integers, if each is written as Python prints it: 7, but not 007."""
-    if not is_text(cells):
-        cells = cells if pa.types.is_signed_integer(cells.type) else cells.cast(pa.string())
+    if pa.types.is_signed_integer(cells.type):
+        return to_numpy(cells.cast(pa.int64()))
+    cells = cells if is_text(cells) else cells.cast(pa.string())
     integers = _cast(cells, pa.int64())
-    if integers is None:
+    if (
+        integers is None
+        or not pc.all(pc.equal(integers.cast(cells.type), cells), min_count=0).as_py()
+    ):
         return None
-    values = to_numpy(integers)
-    if is_text(cells):
-        # Hexadecimal aside, every other spelling of an integer is longer than the plain one.
-        written = pc.sum(pc.binary_length(cells), min_count=0).as_py()
-        if written != _printed_length(values) or _may_be_hexadecimal(cells, values):
-            return None
-    return values
+    return to_numpy(integers)
 
 
 def as_texts(cells: Cells, *, guarded: bool = False) -> NDArray[Any]:
@@ -126,30 +129,6 @@ def as_texts(cells: Cells, *, guarded: bool = False) -> NDArray[Any]:
     if guarded and pc.any(pc.starts_with(cells, "'")).as_py():
         cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
     return np.array(cells.to_pylist(), object)
-
-
-def number_ends(sources: Cells, targets: Cells, *, guarded: bool) -> tuple[NDArray[Any], Names]:
-    """Return each edge's two positions as a row, and the names: integers if all are plain."""
-    first = plain_integers(sources)
-    second = None if first is None else plain_integers(targets)
-    if first is not None and second is not None:
-        positions, names = number_names(np.stack([first, second], axis=1).ravel())
-        return positions.reshape(-1, 2), names
-    chunks = [chunk for ends in (sources, targets) for chunk in ends.cast(pa.string()).chunks]
-    encoded = pa.chunked_array(chunks).dictionary_encode()
-    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
-    codes = codes.reshape(2, -1).T.ravel()
-    texts = as_texts(encoded.chunks[-1].dictionary, guarded=guarded)
-    # Names are numbered as they first appear, edge by edge, just as from_edges numbers them.
-    appears = np.full(len(texts), len(codes))
-    np.minimum.at(appears, codes, np.arange(len(codes)))
-    order = np.argsort(appears)
-    positions = np.argsort(order).astype(np.int32)[codes]
-    if guarded and pc.any(pc.starts_with(encoded.chunks[-1].dictionary, "'")).as_py():
-        # A name that is guarded in one place and bare in another is still one name.
-        merged, names = number_names(texts[order])
-        return merged[positions].reshape(-1, 2), names
-    return positions.reshape(-1, 2), make_names(texts[order])
 
 
 def _cast(cells: Cells, kind: Any) -> Cells | None:
@@ -180,17 +159,3 @@ def _first_unreadable(cells: Cells) -> int:
         readable = _cast(cells[low:middle], pa.float64()) is not None
         low, high = (middle, high) if readable else (low, middle)
     return low
-
-
-def _printed_length(values: Indices) -> int:
-    length, sizes = len(values), values
-    if values.min(initial=0) < 0:
-        length, sizes = length + np.count_nonzero(values < 0), np.abs(values).view(np.uint64)
-    digits = len(str(sizes.max(initial=0)))
-    return int(length + sum(np.count_nonzero(sizes >= 10**power) for power in range(1, digits)))
-
-
-def _may_be_hexadecimal(cells: Cells, values: Indices) -> bool:
-    """Arrow reads 0xFF too, which is as short as the plain form only for huge values."""
-    huge = values.max(initial=0) >= 10**11 or values.min(initial=0) < 0
-    return bool(huge and matches(cells, "[xX]").any())

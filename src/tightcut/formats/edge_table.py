@@ -10,9 +10,9 @@ from tightcut.formats.cells import (
     Cells,
     as_texts,
     check_weights,
+    has_empty,
     is_empty,
     is_text,
-    number_ends,
     plain_integers,
 )
 from tightcut.formats.delimited import read_delimited
@@ -20,12 +20,13 @@ from tightcut.formats.document import Document
 from tightcut.formats.grid import Grid
 from tightcut.formats.headers import with_edge_titles
 from tightcut.formats.matrices import graph_from_matrix
+from tightcut.formats.numbering import number_ends
 from tightcut.graph.assembly import assemble_edges
 from tightcut.graph.columns import choose_columns, is_number, titled_ends, wants_no_weight
 from tightcut.graph.core import Graph
 from tightcut.graph.names import Names, NumberedNames, make_names, number_names
 
-_MOST_NAMES_COMPARED = 20_000
+_MOST_NAMES_COMPARED = 5000
 _KONECT = re.compile(rb"\s*% ?(sym|asym|bip)\b")
 _ATTRIBUTES = rb"\{(?:'[^\n]*)?\}[ \t]*$"
 
@@ -61,11 +62,11 @@ def graph_from_grid(grid: Grid, document: Document, *, two_sided: bool = False) 
         document.notes.append("the graph is bipartite, so its two sides' ids start with L and R")
         sides = [side + as_texts(cells) for side, cells in zip("LR", ends, strict=True)]
         positions, names = number_names(np.stack(sides, axis=1).ravel())
-        positions = positions.reshape(-1, 2)
+        positions = positions.reshape(-1, 2).T
     else:
         positions, names = number_ends(*ends, guarded=grid.guarded)
         document.notes += _doubts_about(names)
-    parts = assemble_edges(positions[:, 0], positions[:, 1], weights, names, options.symmetrize)
+    parts = assemble_edges(positions[0], positions[1], weights, names, options.symmetrize)
     return Graph.from_assembled(parts)
 
 
@@ -112,8 +113,8 @@ def _without_attributes(document: Document) -> bytes:
 
 def _filled(grid: Grid, position: int, role: str) -> Cells:
     cells = grid.columns[position]
-    if is_text(cells) and (empty := is_empty(cells)).any():
-        raise InputError(f"{grid.where(int(empty.argmax()))}: the edge has no {role}")
+    if is_text(cells) and has_empty(cells):
+        raise InputError(f"{grid.where(int(is_empty(cells).argmax()))}: the edge has no {role}")
     grid.refuse_line_breaks(position)
     return cells
 

@@ -12,7 +12,16 @@ import pyarrow.compute as pc
 
 from tightcut.arrays import Floats, Indices
 from tightcut.errors import InputError
-from tightcut.formats.cells import Cells, Locator, is_empty, is_text, matches, parse_numbers, take
+from tightcut.formats.cells import (
+    Cells,
+    Locator,
+    has_empty,
+    is_empty,
+    is_text,
+    matches,
+    parse_numbers,
+    take,
+)
 from tightcut.graph.columns import is_missing, is_number, is_numeric
 
 _SAMPLE_CELLS, _SAMPLE_ROWS = 20_000, 1000
@@ -92,7 +101,9 @@ class Grid:
     def refuse_line_breaks(self, position: int) -> None:
         """Refuse a name that spans lines: a stray quote has swallowed the rows below it."""
         if self.quoted and (broken := matches(self.columns[position], "\n")).any():
-            raise InputError(f"{self.where(int(broken.argmax()))}: a name spans several lines; is a quote not closed?")
+            raise InputError(
+                f"{self.where(int(broken.argmax()))}: a name spans several lines; is a quote not closed?"
+            )
 
     def starts_with_text_over_numbers(self) -> bool:
         """Return whether the first row has words where the other rows have numbers."""
@@ -113,9 +124,11 @@ def _all_numbers(cells: list[str]) -> bool:
 
 
 def _blank_rows(columns: list[Cells]) -> Indices:
+    if not has_empty(columns[0]):
+        return np.empty(0, np.int64)
     blank = np.ones(len(columns[0]), bool)
     for column in columns:
-        blank &= is_text(column) and is_empty(column)
+        blank &= is_empty(column)
         if not blank.any():
             break
     return np.flatnonzero(blank)

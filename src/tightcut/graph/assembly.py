@@ -10,6 +10,7 @@ from tightcut.arrays import Floats, Indices, Labels, Unsigned
 from tightcut.checks import check_choice
 from tightcut.errors import InputError
 from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.memory import prefetch
 from tightcut.graph.names import Names
 from tightcut.jit import kernel
 
@@ -42,11 +43,10 @@ def assemble_edges(
     """Assemble edges given by position. Without weights repeats count once; with them they add."""
     check_choice("symmetrize", symmetrize, ("max", "sum"))
     check_size(len(names), len(rows))
-    if len(rows) and not all(
-        0 <= ends.min() <= ends.max() < len(names) for ends in (rows, columns)
-    ):
+    ends = (np.require(positions, np.int32, "CW") for positions in (rows, columns))
+    keys = np.empty(len(rows), np.int64)
+    if not _pack_edges(*ends, len(names), keys):
         raise InputError(f"an edge ends outside the graph's {len(names):,} nodes")
-    keys = _edge_keys(np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(columns, np.int32))
     if weights is None:
         entries = np.empty(0)
         keys.sort()
@@ -59,7 +59,7 @@ def assemble_edges(
             raise _weight_error(names, rows[bad], columns[bad], entries[bad])
         order = np.argsort(keys)
         keys, entries = keys[order], entries[order]
-    merged, loops = np.empty(len(keys)), np.zeros(len(names))
+    merged, loops = np.empty(len(keys)) if weights is None else entries, np.zeros(len(names))
     count, repeats, both_ways = _merge_edges(keys, entries, symmetrize == "sum", merged, loops)
     adjacency = Adjacency(
         np.zeros(len(names) + 1, np.uint32), np.empty(2 * count, np.uint32), np.empty(2 * count)
@@ -189,13 +189,17 @@ def _is_symmetric(offsets: Unsigned, neighbors: Unsigned, weights: Floats) -> bo
 
 
 @kernel
-def _edge_keys(rows: Labels, columns: Labels) -> Indices:
-    """Pack (lower end, higher end, direction), so that one sort brings an edge's copies together."""
-    keys = np.empty(len(rows), np.int64)
+def _pack_edges(rows: Labels, columns: Labels, n_nodes: int, keys: Indices) -> bool:
+    """Pack (lower end, higher end, direction), so that one sort brings an edge's copies together.
+
+    Returns whether every end is a node.
+    """
+    inside = True
     for i in range(len(rows)):
         u, v = np.int64(rows[i]), np.int64(columns[i])
         keys[i] = min(u, v) << 32 | max(u, v) << 1 | np.int64(u > v)
-    return keys
+        inside &= (min(u, v) >= 0) & (max(u, v) < n_nodes)
+    return inside
 
 
 @kernel
@@ -242,6 +246,11 @@ def _mirror_edges(edges: Indices, merged: Floats, adjacency: Adjacency) -> None:
     for weight in merged:
         uniform &= weight == merged[0]
     for i in range(len(edges) - 1, -1, -1):
+        # The higher ends come in no order, so their places are fetched ahead.
+        prefetch(offsets, edges[max(i - 32, 0)] & _LOW_BITS)
+        soon = offsets[np.uint32(edges[max(i - 16, 0)] & _LOW_BITS)]
+        prefetch(neighbors, soon - 1)
+        prefetch(weights, 0 if uniform else soon - 1)
         u, v = np.uint32(edges[i] >> 31), np.uint32(edges[i] & _LOW_BITS)
         offsets[u] -= 1
         offsets[v] -= 1

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tightcut.arrays import Indices
+from tightcut.arrays import Indices, Labels, Mask
 from tightcut.errors import InputError
+from tightcut.jit import kernel
 
 _MOST_NAMES_SEARCHED = 50_000
-_FEWEST_HASHED = 1_000_000  # below this, sorting takes less time than importing pandas
+_MOST_SORTED = 2_000_000  # up to this, sorting takes less time than importing pandas
 
 
 class Names:
@@ -159,16 +160,14 @@ def number_names(ends: NDArray[Any]) -> tuple[NDArray[Any], Names]:
 
     ``ends`` is used up.
     """
-    if ends.dtype == np.int64:
+    if ends.dtype in (np.int32, np.int64):
         low, high = (int(ends.min()), int(ends.max())) if len(ends) else (0, -1)
-        if high - low <= 4 * len(ends):
-            ends -= low
-            used = np.zeros(high - low + 1, bool)
-            used[ends] = True
-            if not used.all():
-                ends = (np.cumsum(used, dtype=np.int32) - 1)[ends]
+        if high - low <= min(4 * len(ends), 2**31 - 1):
+            ends = np.subtract(ends, low, out=ends) if low else ends
+            ends, used = np.require(ends, np.int32, "CW"), np.zeros(high - low + 1, np.bool_)
+            _close_gaps(ends, used, np.empty(len(used), np.int32))
             return ends, make_names(np.flatnonzero(used) + low)
-        if len(ends) < _FEWEST_HASHED:
+        if len(ends) <= _MOST_SORTED:
             distinct, positions = np.unique(ends, return_inverse=True)
             return positions, make_names(distinct)
     import pandas as pd
@@ -185,6 +184,20 @@ def number_names(ends: NDArray[Any]) -> tuple[NDArray[Any], Names]:
         return positions, names
     order = np.argsort(distinct)
     return np.argsort(order).astype(np.int32)[positions], make_names(distinct[order])
+
+
+@kernel
+def _close_gaps(ends: Labels, used: Mask, ranks: Labels) -> None:
+    """Mark the numbers in use, and replace each by its rank among those."""
+    for end in ends:
+        used[np.uint32(end)] = True
+    count = 0
+    for number in range(len(used)):
+        ranks[number] = count
+        count += used[number]
+    if count < len(used):
+        for i in range(len(ends)):
+            ends[i] = ranks[np.uint32(ends[i])]
 
 
 def _is_int64(name: Any) -> bool:
