@@ -9,6 +9,8 @@ from scipy.sparse.csgraph import connected_components
 
 import tightcut as tc
 from tests import gallery
+from tightcut.local.bridges import bridge
+from tightcut.local.patch import make_patch
 
 METHODS = ["auto", "push", "l1", "spectral"]
 SCALES = [{}, {"max_volume": 90}, {"size": 12}, {"size": 30, "max_volume": 90}]
@@ -66,12 +68,15 @@ def test_the_search_beats_the_plain_sweep_and_more_effort_helps():
     assert default < mean_conductance(time_limit=0)
 
 
-def test_a_well_separated_piece_is_reached_by_a_path():
-    network = nx.random_regular_graph(6, 5000, seed=0)
-    far = next(v for v, hops in nx.shortest_path_length(network, 0).items() if hops == 2)
-    network.add_edges_from([(far, 5000), *nx.complete_graph(range(5000, 5012)).edges])
-    cut = tc.local_cluster(network, 0, max_volume=155, effort="best")
-    assert cut.size == 15 and set(range(5000, 5012)) < set(cut.nodes)
+def test_a_well_separated_piece_is_reached_by_a_path_if_it_pays():
+    network = nx.random_regular_graph(6, 600, seed=0)
+    far = next(v for v, hops in nx.shortest_path_length(network, 0).items() if hops == 3)
+    network.add_edges_from([(far, 600), *nx.complete_graph(range(600, 612)).edges])
+    matrix = nx.to_scipy_sparse_array(network, range(612))
+    patch, pieces = make_patch(tc.Graph(matrix), np.arange(612), 1), np.r_[0, 600:612]
+    members, pinned = bridge(patch, pieces, 0.5)
+    assert len(members) == 16 and components_hold_seeds(matrix, members, [0]) and pinned[far]
+    assert bridge(patch, pieces, 0.02)[0].tolist() == [0]
 
 
 def test_a_cap_past_half_the_volume_admits_the_large_side():
