@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tightcut.arrays import Labels
+from tightcut.arrays import Floats, Labels
 from tightcut.multilevel.bands import BandPlan
 from tightcut.multilevel.cycle import Cycle, Plan, Solution, best_of, draw
 from tightcut.multilevel.evolution import Evolution, Strategy
@@ -47,24 +47,18 @@ class ExchangeCycle(Cycle):
         loads, cuts = measure_parts(level, exchanged, len(self.goal.lower))
         return best_of([best, Solution(score(self.goal, loads, cuts), exchanged)])
 
-    def _relaxed(self, coarse: Level) -> Cycle:
-        return type(self)(**vars(super()._relaxed(coarse)))
-
 
 class EvenCycle(Cycle):
     """Descends on the goal, but ranks the local minima by cost for each effective part.
 
-    The effective number of parts is 1 / sum(share ** 2). A cheap split of one true cluster often
-    pays for merging two others, and this ranking sees through that.
+    A cheap split of one true cluster often pays for merging two others, and this ranking sees
+    through that.
     """
 
     def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
         (violation, cost), labels = super().refine(level, labels)
-        loads = np.bincount(labels, level.sizes)
-        return Solution(Score(violation, cost * float(((loads / loads.sum()) ** 2).sum())), labels)
-
-    def _relaxed(self, coarse: Level) -> Cycle:
-        return type(self)(**vars(super()._relaxed(coarse)))
+        cost *= concentration(np.bincount(labels, level.sizes))
+        return Solution(Score(violation, cost), labels)
 
 
 @dataclass(frozen=True)
@@ -82,6 +76,11 @@ def search_clusters(
     kind = EvenCycle if even else Cycle if goal.lower[0] > 0 else ExchangeCycle
     start = partial(_start, floors=_EVEN_FLOORS if even else ())
     return _Clustering(level, goal, CLUSTERING[effort], run, start, None, kind).search()
+
+
+def concentration(loads: Floats) -> float:
+    """Return one over the effective number of parts: 1 / k if all k are equal, 1 for a giant."""
+    return float(((loads / loads.sum()) ** 2).sum())
 
 
 def random_starts(cycle: Cycle, level: Level) -> list[Labels]:

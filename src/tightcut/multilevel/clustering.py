@@ -1,5 +1,7 @@
 """Clustering any level: its components and weightless nodes, and what to do about small parts."""
 
+import heapq
+
 import numpy as np
 
 from tightcut.arrays import Floats, Labels, Mask
@@ -8,7 +10,7 @@ from tightcut.multilevel.bisection import bisect_by_ratio
 from tightcut.multilevel.cluster_search import search_clusters
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import Level, restrict
-from tightcut.multilevel.packing import halve, pack
+from tightcut.multilevel.packing import halve
 from tightcut.multilevel.regrouping import measure_parts, ratio_goal
 from tightcut.runtime import Run
 from tightcut.sets.balances import PRODUCT
@@ -25,7 +27,7 @@ def least_clusters(level: Level, goal: Goal, effort: str, run: Run, *, even: boo
     k = len(goal.lower)
     if not level.sizes.all():
         weighty = level.sizes > 0
-        labels = least_clusters(_keep(level, weighty), goal, effort, run, even=even)
+        labels = least_clusters(keep(level, weighty), goal, effort, run, even=even)
         return _join_heaviest(level, weighty, labels)
     if k in (1, len(level.sizes)):
         return np.arange(len(level.sizes), dtype=np.int32) % np.int32(k)
@@ -44,11 +46,10 @@ def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> 
     """Return k parts of which none is a speck, unless it is set apart as no other speck is."""
     if k == 1:
         return np.zeros(len(level.sizes), np.int32)
-    with Run(run.n_threads, random_state=run.seed) as untimed:
-        labels = _standouts(level, shape, k, untimed)
+    labels = standouts(level, k, untimed(run))
     taken = int(labels.max()) + 1
     rest = labels < 0
-    labels[rest] = taken + _sizeable_clusters(_keep(level, rest), shape, k - taken, effort, run)
+    labels[rest] = taken + _sizeable_clusters(keep(level, rest), shape, k - taken, effort, run)
     return labels
 
 
@@ -57,7 +58,12 @@ def usable_load(level: Level, k: int) -> float:
     return USABLE * float(level.sizes.sum()) / k
 
 
-def _standouts(level: Level, shape: int, k: int, run: Run) -> Labels:
+def untimed(run: Run, *keys: int) -> Run:
+    """Return a run for a preliminary search, which must not use up the time limit."""
+    return Run(run.n_threads, random_state=run.seed + sum(keys))
+
+
+def standouts(level: Level, k: int, run: Run) -> Labels:
     """Number the small clusters that are far better separated than the rest, which get -1.
 
     A social network has dangling sets of every quality, so none of them stands out.
@@ -82,19 +88,19 @@ def _standouts(level: Level, shape: int, k: int, run: Run) -> Labels:
 
 def _loosest_sets(level: Level, k: int, run: Run) -> Labels:
     """Return the pure objective's parts, in which components too small to count take no place."""
-    kept = _in_large_components(level, _SMALLEST * float(level.sizes.sum()) / k, k, _FEWEST_NODES)
-    labels = search_clusters(_keep(level, kept), ratio_goal(PRODUCT, k, 0.0), "fast", run).labels
+    kept = in_large_components(level, _SMALLEST * float(level.sizes.sum()) / k, k, _FEWEST_NODES)
+    labels = search_clusters(keep(level, kept), ratio_goal(PRODUCT, k, 0.0), "fast", run).labels
     return _join_heaviest(level, kept, labels)
 
 
 def _sizeable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> Labels:
-    kept = _in_large_components(level, usable_load(level, k), k, 1)
-    main = _keep(level, kept)
+    kept = in_large_components(level, usable_load(level, k), k, 1)
+    main = keep(level, kept)
     labels = least_clusters(main, ratio_goal(shape, k, usable_load(main, k)), effort, run, even=True)
     return _join_heaviest(level, kept, labels)
 
 
-def _in_large_components(level: Level, least: float, k: int, fewest: int) -> Mask:
+def in_large_components(level: Level, least: float, k: int, fewest: int) -> Mask:
     """Leave out the small components, unless they are most of the level or too little remains."""
     _, components = label_components(level.adjacency)
     large = (np.bincount(components, level.sizes) >= least) & (np.bincount(components) >= fewest)
@@ -103,7 +109,7 @@ def _in_large_components(level: Level, least: float, k: int, fewest: int) -> Mas
     return kept if enough else level.sizes > 0
 
 
-def _keep(level: Level, kept: Mask) -> Level:
+def keep(level: Level, kept: Mask) -> Level:
     return level if kept.all() else restrict(level, np.flatnonzero(kept))
 
 
@@ -115,6 +121,11 @@ def _join_heaviest(level: Level, kept: Mask, labels: Labels) -> Labels:
 
 
 def _spread(loads: Floats, k: int) -> Labels:
+    """Deal the loads from the heaviest down, each to the lightest of k bins."""
     if k == 2:
         return halve(loads).astype(np.int32)
-    return pack(loads / loads.sum(), np.zeros(k), np.full(len(loads), -1, np.int32), tightest=False)
+    bins, heap = np.empty(len(loads), np.int32), [(0.0, number) for number in range(k)]
+    for item in np.argsort(-loads, kind="stable").tolist():
+        load, bins[item] = heap[0]
+        heapq.heapreplace(heap, (load + loads[item], int(bins[item])))
+    return bins

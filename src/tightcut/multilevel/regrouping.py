@@ -7,7 +7,6 @@ import numpy as np
 
 from tightcut.arrays import Floats, Labels
 from tightcut.graph.adjacency import part_cuts
-from tightcut.multilevel.bands import BandPlan
 from tightcut.multilevel.cycle import Cycle
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import Level, merge
@@ -67,6 +66,6 @@ def exchange_loose_nodes(cycle: Cycle, level: Level, labels: Labels) -> Labels |
 
 def _settle(cycle: Cycle, level: Level, labels: Labels, goal: Goal) -> Labels:
     """Parts that may yet be merged deserve only node moves, and a looser bound."""
-    plan = replace(cycle.plan, bands=BandPlan(0))
+    plan = replace(cycle.plan, bands=None)
     loose = goal._replace(lower=goal.lower / 2)
     return Cycle(loose, plan, cycle.rng, cycle.run).refine(level, labels).labels
