@@ -1,0 +1,251 @@
+"""Greedy elimination by approximate minimum fill, in stages.
+
+An eliminated node becomes an element: the clique of its neighbours, stored as a list. Nodes that
+have come to have the same neighbours merge. Degrees are the upper bounds of Amestoy, Davis and
+Duff. Later stages are in view throughout, so a leaf of a dissection knows its separators.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Unsigned
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.coarsening import group
+from tightcut.jit import kernel, subroutine
+from tightcut.multilevel.heap import Heaps, make_heaps, pop, put
+from tightcut.runtime import Run
+
+_WORK_PER_CALL = 30_000_000
+_STAGE, _PIVOTS, _POOL_END, _LEFT = range(4)
+
+
+class _Quotient(NamedTuple):
+    """Node v lists its elements at ``starts[v]:splits[v]``, then its nodes up to ``ends[v]``.
+
+    Element e lists its nodes in ``pool[starts[e]:ends[e]]``.
+    """
+
+    lists: Unsigned
+    pool: Unsigned
+    starts: Unsigned
+    splits: Unsigned
+    ends: Unsigned
+    stages: Unsigned
+    owners: Unsigned  # the node that each was merged into, or eliminated with
+    pivots: Unsigned
+    marks: Unsigned  # 1 more than the latest pivot that each node or element was next to
+    hashes: Unsigned
+    buckets: Unsigned
+    chains: Unsigned
+    seen: Unsigned
+    sizes: Floats  # of each node; 0 once it is merged or eliminated
+    spans: Floats  # the total size of each element's nodes; 0 once it is absorbed
+    outside: Floats  # how much of that is not in the latest element
+    degrees: Floats
+    cliques: Floats  # the neighbours that each node has in its latest element
+    counters: Indices
+
+
+def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, run: Run) -> Indices:
+    """Return an elimination order that takes the ``stages`` in turn."""
+    offsets, neighbors, _ = adjacency
+    n = len(sizes)
+    neighbor_sizes = np.append(0.0, np.cumsum(sizes[neighbors]))
+    graph = _Quotient(
+        neighbors.copy(),
+        np.empty(len(neighbors) + 2 * n, np.uint32),
+        *(offsets[:-1].copy(), offsets[:-1].copy(), offsets[1:].copy()),
+        stages,
+        np.arange(n, dtype=np.uint32),
+        *np.zeros((6, n), np.uint32),
+        sizes.copy(),
+        *np.zeros((2, n)),
+        np.diff(neighbor_sizes[offsets]),
+        np.zeros(n),
+        np.array([-1, 0, 0, int(sizes.sum())]),
+    )  # type: ignore[call-arg]
+    heaps, (starts, members) = make_heaps(n), group(stages, int(stages.max()) + 1)
+    while not _eliminate(graph, heaps, starts, members):
+        run.check_interrupt()
+    owners = graph.owners
+    while ((above := owners[owners]) != owners).any():
+        owners = above
+    count = int(graph.counters[_PIVOTS])
+    turns = np.zeros(n, np.uint32)
+    turns[graph.pivots[:count]] = np.arange(count)
+    # Each pivot goes before the nodes that went with it.
+    return group(2 * turns[owners] + (owners != np.arange(n)), 2 * count)[1].astype(np.int64)
+
+
+@kernel
+def _eliminate(graph: _Quotient, heaps: Heaps, stage_starts: Unsigned, members: Unsigned) -> bool:
+    """Work for a bounded time, and return whether all nodes are eliminated."""
+    counters, work = graph.counters, 0
+    while counters[_LEFT] > 0 and work < _WORK_PER_CALL:
+        if heaps.lengths[0] == 0:
+            counters[_STAGE] += 1
+            for i in range(stage_starts[counters[_STAGE]], stage_starts[counters[_STAGE] + 1]):
+                _queue(graph, heaps, members[i])
+            continue
+        pivot = pop(heaps, 0)
+        if graph.sizes[pivot] > 0:
+            _form_element(graph, pivot)
+            work += _measure_elements(graph, pivot)
+            _update_lists(graph, pivot)
+            _merge_twins(graph, pivot)
+            _update_scores(graph, heaps, pivot)
+    return counters[_LEFT] == 0
+
+
+@subroutine
+def _queue(graph: _Quotient, heaps: Heaps, v: int) -> None:
+    """The score is the pairs of neighbours not known to be joined, for each node eliminated."""
+    size, degree, joined = graph.sizes[v], graph.degrees[v], graph.cliques[v]
+    if size > 0:
+        put(heaps, 0, v, -(degree * (degree - 1) - joined * (joined - 1)) / np.sqrt(size))
+
+
+@subroutine
+def _form_element(graph: _Quotient, pivot: int) -> None:
+    """Gather the pivot's neighbours in the pool, and absorb its elements."""
+    lists, pool, starts, splits, ends = graph[:5]
+    sizes, marks, counters = graph.sizes, graph.marks, graph.counters
+    if counters[_POOL_END] + len(sizes) > len(pool):
+        _compact_pool(graph)
+    counters[_LEFT] -= int(sizes[pivot])
+    sizes[pivot] = 0
+    first = end = np.uint32(counters[_POOL_END])
+    for i in range(starts[pivot], splits[pivot]):
+        element = lists[i]
+        if graph.spans[element] > 0:
+            graph.spans[element] = 0
+            for j in range(starts[element], ends[element]):
+                v = pool[end] = pool[j]
+                end = np.uint32(end + ((sizes[v] > 0) & (marks[v] != pivot + 1)))
+                marks[v] = pivot + 1
+    for i in range(splits[pivot], ends[pivot]):
+        v = pool[end] = lists[i]
+        end = np.uint32(end + ((sizes[v] > 0) & (marks[v] != pivot + 1)))
+        marks[v] = pivot + 1
+    for i in range(first, end):
+        graph.spans[pivot] += sizes[pool[i]]
+    starts[pivot], ends[pivot] = first, end
+    graph.pivots[counters[_PIVOTS]] = pivot
+    counters[_PIVOTS] += 1
+
+
+@subroutine
+def _compact_pool(graph: _Quotient) -> None:
+    end = 0
+    for i in range(graph.counters[_PIVOTS]):
+        element = graph.pivots[i]
+        if graph.spans[element] > 0:
+            first = end
+            for j in range(graph.starts[element], graph.ends[element]):
+                graph.pool[end] = graph.pool[j]
+                end += graph.sizes[graph.pool[j]] > 0
+            graph.starts[element], graph.ends[element] = first, end
+    graph.counters[_POOL_END] = end
+
+
+@subroutine
+def _measure_elements(graph: _Quotient, pivot: int) -> int:
+    """Find how much of each touching element lies outside the new one; return the work ahead."""
+    lists, pool, starts, splits, ends = graph[:5]
+    work = 1
+    for i in range(starts[pivot], ends[pivot]):
+        v = pool[i]
+        size = graph.sizes[v]
+        work += np.int64(ends[v] - starts[v])
+        for j in range(starts[v], splits[v]):
+            element = lists[j]
+            fresh = graph.seen[element] != pivot + 1
+            graph.outside[element] = (graph.spans[element] if fresh else graph.outside[element]) - size
+            graph.seen[element] = pivot + 1
+    return work
+
+
+@subroutine
+def _update_lists(graph: _Quotient, pivot: int) -> None:
+    """Replace all that the new element covers by that element, in each of its nodes' lists."""
+    lists, pool, starts, splits, ends = graph[:5]
+    sizes = graph.sizes
+    for i in range(starts[pivot], ends[pivot]):
+        v = pool[i]
+        end, beyond, total = starts[v], 0.0, np.uint32(0)
+        for j in range(starts[v], splits[v]):
+            element = lists[j]
+            if graph.outside[element] > 0:
+                lists[end], end = element, np.uint32(end + 1)
+                beyond, total = beyond + graph.outside[element], np.uint32(total + element)
+            else:
+                graph.spans[element] = 0
+        split = end
+        for j in range(splits[v], ends[v]):
+            u = lists[j]
+            if sizes[u] > 0 and graph.marks[u] != pivot + 1:
+                lists[end], end = u, np.uint32(end + 1)
+                beyond, total = beyond + sizes[u], np.uint32(total + u)
+        if beyond == 0 and graph.stages[v] == graph.stages[pivot]:
+            graph.owners[v] = pivot
+            graph.spans[pivot] -= sizes[v]
+            graph.counters[_LEFT] -= int(sizes[v])
+            sizes[v] = 0
+            continue
+        # There is room: the list has lost the pivot, or one of its elements.
+        lists[end] = lists[split]
+        lists[split] = pivot
+        splits[v], ends[v] = split + 1, end + 1
+        graph.degrees[v] = min(graph.degrees[v], beyond)
+        bucket = graph.hashes[v] = total % np.uint32(len(sizes))
+        graph.chains[v], graph.buckets[bucket] = graph.buckets[bucket], v + 1
+
+
+@subroutine
+def _merge_twins(graph: _Quotient, pivot: int) -> None:
+    for i in range(graph.starts[pivot], graph.ends[pivot]):
+        if graph.sizes[graph.pool[i]] == 0:
+            continue
+        bucket = graph.hashes[graph.pool[i]]
+        entry, graph.buckets[bucket] = graph.buckets[bucket], 0
+        while entry:
+            v = np.uint32(entry - 1)
+            entry = other = graph.chains[v]
+            while other and graph.sizes[v] > 0:
+                u = np.uint32(other - 1)
+                other = graph.chains[u]
+                if graph.sizes[u] > 0 and graph.stages[u] == graph.stages[v] and _twins(graph, u, v):
+                    graph.sizes[v] += graph.sizes[u]
+                    graph.sizes[u], graph.owners[u] = 0, v
+
+
+@subroutine
+def _twins(graph: _Quotient, u: int, v: int) -> bool:
+    """Marks that differ from those of the latest pivot are free for this use."""
+    lists, _, starts, _, ends = graph[:5]
+    if ends[u] - starts[u] != ends[v] - starts[v]:
+        return False
+    for i in range(starts[v], ends[v]):
+        graph.marks[lists[i]] = np.uint32(0xFFFFFFFF)
+    shared = True
+    for i in range(starts[u], ends[u]):
+        shared &= graph.marks[lists[i]] == np.uint32(0xFFFFFFFF)
+    for i in range(starts[v], ends[v]):
+        graph.marks[lists[i]] = 0
+    return shared
+
+
+@subroutine
+def _update_scores(graph: _Quotient, heaps: Heaps, pivot: int) -> None:
+    end = graph.starts[pivot]
+    for i in range(graph.starts[pivot], graph.ends[pivot]):
+        v = graph.pool[i]
+        if graph.sizes[v] > 0:
+            graph.pool[end], end = v, np.uint32(end + 1)
+            graph.cliques[v] = graph.spans[pivot] - graph.sizes[v]
+            others = graph.counters[_LEFT] - graph.sizes[v]
+            graph.degrees[v] = min(graph.degrees[v] + graph.cliques[v], others)
+            if graph.stages[v] == graph.counters[_STAGE]:
+                _queue(graph, heaps, v)
+    graph.ends[pivot] = graph.counters[_POOL_END] = end
