@@ -5,13 +5,16 @@ from scipy import sparse
 
 from tightcut.bounds.ledger import Ledger, part_of
 from tightcut.linear.eigenvectors import fiedler_pair
+from tightcut.arrays import Floats
+from tightcut.linear.symbolic import column_counts
+from tightcut.multilevel.minimum_fill import minimum_fill_order
 from tightcut.runtime import Run
 from tightcut.sets.floors import Floor
 from tightcut.sets.proofs import Inertia, dense_block_start
 from tightcut.sets.sweep import descending
 
 _SMOOTHING_STEPS = 40
-_LONGEST_FACTORISATION = 3.0  # seconds, during which Ctrl-C has to wait
+_LONGEST_PROOF = 5.0  # seconds; this also bounds the factor's memory
 
 
 def bound_by_eigenvalue(ledger: Ledger, run: Run) -> None:
@@ -21,17 +24,24 @@ def bound_by_eigenvalue(ledger: Ledger, run: Run) -> None:
     core, masses = instance.graph.subgraph_at(nodes), instance.measures[nodes]
     if core.components()[0] > 1 or not ledger.would_gain(Floor(product=_overestimate(ledger, run))):
         return
-    weights = instance.graph.to_scipy()[nodes][:, nodes]
-    if len(nodes) > 2000:
-        return
-    order = np.arange(len(nodes))
-    # Self-loops add to a node's mass, which the subgraph's own volumes also do.
-    pair = fiedler_pair(core.adjacency, masses, 1e-6, part_of(run, 0.5))
+    pair = fiedler_pair(core.adjacency, masses, 1e-6, part_of(run, 0.4))
     ledger.offer_order(nodes[descending(pair.vector)])
-    for share in 1 - 1e-6, 0.99, 0.8:
-        if run.expired or not ledger.would_gain(Floor(product=share * pair.value)):
-            return
-        ledger.check(Inertia(share * pair.value, nodes[order]))
+    if run.expired or not ledger.would_gain(Floor(product=pair.value)):
+        return
+    ones, one_stage = np.ones(len(nodes)), np.zeros(len(nodes), np.uint32)
+    order = minimum_fill_order(core.adjacency, ones, one_stage, part_of(run, 0.4), hurry=True)
+    seconds = _seconds_to_prove(column_counts(core.adjacency, order, ones))
+    # The estimate may be too high, and a pivot near 0 spoils a proof; so less is tried next.
+    for share in 1 - 1e-7, 1 - 1e-3, 0.8:
+        shift = share * pair.value
+        affordable = seconds < min(run.seconds_left, _LONGEST_PROOF)
+        if affordable and ledger.would_gain(Floor(product=shift)):
+            ledger.check(Inertia(shift, nodes[order]))
+
+
+def _seconds_to_prove(counts: Floats) -> float:
+    k = dense_block_start(counts)
+    return float(counts[:k] @ counts[:k] / 1e8 + counts @ counts / 2e9 + (len(counts) - k) ** 3 / 1e10)
 
 
 def _overestimate(ledger: Ledger, run: Run) -> float:

@@ -17,6 +17,7 @@ from tightcut.multilevel.heap import Heaps, make_heaps, pop, put
 from tightcut.runtime import Run
 
 _WORK_PER_CALL = 30_000_000
+_LISTED = np.uint32(0xFFFFFFFF)
 _STAGE, _PIVOTS, _POOL_END, _LEFT = range(4)
 
 
@@ -34,11 +35,11 @@ class _Quotient(NamedTuple):
     stages: Unsigned
     owners: Unsigned  # the node that each was merged into, or eliminated with
     pivots: Unsigned
-    marks: Unsigned  # 1 more than the latest pivot that each node or element was next to
+    marks: Unsigned  # 1 more than the latest pivot that each node was next to
     hashes: Unsigned
     buckets: Unsigned
-    chains: Unsigned
-    seen: Unsigned
+    chains: Unsigned  # link the nodes of a bucket, each by 1 more than its number
+    seen: Unsigned  # like ``marks``, for the latest pivot that measured each element
     sizes: Floats  # of each node; 0 once it is merged or eliminated
     spans: Floats  # the total size of each element's nodes; 0 once it is absorbed
     outside: Floats  # how much of that is not in the latest element
@@ -47,8 +48,11 @@ class _Quotient(NamedTuple):
     counters: Indices
 
 
-def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, run: Run) -> Indices:
-    """Return an elimination order that takes the ``stages`` in turn."""
+def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, run: Run, *, hurry: bool = False) -> Indices:
+    """Return an elimination order that takes the ``stages`` in turn.
+
+    In a ``hurry``, the nodes left when the time is up follow in no good order.
+    """
     offsets, neighbors, _ = adjacency
     n = len(sizes)
     neighbor_sizes = np.append(0.0, np.cumsum(sizes[neighbors]))
@@ -67,15 +71,17 @@ def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, ru
     )  # type: ignore[call-arg]
     heaps, (starts, members) = make_heaps(n), group(stages, int(stages.max()) + 1)
     while not _eliminate(graph, heaps, starts, members):
-        run.check_interrupt()
+        if run.expired and hurry:
+            break
     owners = graph.owners
     while ((above := owners[owners]) != owners).any():
         owners = above
     count = int(graph.counters[_PIVOTS])
-    turns = np.zeros(n, np.uint32)
+    turns = stages + np.uint32(count)
     turns[graph.pivots[:count]] = np.arange(count)
     # Each pivot goes before the nodes that went with it.
-    return group(2 * turns[owners] + (owners != np.arange(n)), 2 * count)[1].astype(np.int64)
+    keys = 2 * turns[owners] + (owners != np.arange(n))
+    return group(keys, int(keys.max()) + 1)[1].astype(np.int64)
 
 
 @kernel
@@ -222,15 +228,15 @@ def _merge_twins(graph: _Quotient, pivot: int) -> None:
 
 @subroutine
 def _twins(graph: _Quotient, u: int, v: int) -> bool:
-    """Marks that differ from those of the latest pivot are free for this use."""
+    """Whether two nodes list the same. Nothing that they list needs its mark any more."""
     lists, _, starts, _, ends = graph[:5]
     if ends[u] - starts[u] != ends[v] - starts[v]:
         return False
     for i in range(starts[v], ends[v]):
-        graph.marks[lists[i]] = np.uint32(0xFFFFFFFF)
+        graph.marks[lists[i]] = _LISTED
     shared = True
     for i in range(starts[u], ends[u]):
-        shared &= graph.marks[lists[i]] == np.uint32(0xFFFFFFFF)
+        shared &= graph.marks[lists[i]] == _LISTED
     for i in range(starts[v], ends[v]):
         graph.marks[lists[i]] = 0
     return shared

@@ -42,12 +42,13 @@ def _order(adjacency: Adjacency, sizes: Floats, plan: Plan, run: Run) -> Indices
 
     def attempt(largest_leaf: int) -> tuple[Indices, Floats, Indices]:
         stages, firsts = tree.stages(largest_leaf)
-        order = minimum_fill_order(adjacency, sizes, stages, run)
+        order = minimum_fill_order(adjacency, sizes, stages, run, hurry=largest_leaf > 0)
         below, own = column_counts(adjacency, order, sizes), sizes[order]
         return order, own * (below - (own - 1) / 2), firsts
 
-    leaves = [leaf for leaf in plan.leaves if leaf < n / 2 and not run.expired]
-    (order, fills, _), *others = run.map(attempt, [0, *leaves, n][: 1 if n <= plan.leaf else None], threaded=n > 5000)
+    larger = [leaf for leaf in plan.larger_leaves if leaf < n / 2] + [n]
+    leaves = [0] if n <= plan.leaf or run.expired else [0, *larger]
+    (order, fills, _), *others = run.map(attempt, leaves, "eliminating", threaded=n > 5000)
     for other, other_fills, firsts in others:
         wins = np.add.reduceat(other_fills - fills, firsts) < 0
         taken = np.repeat(wins, np.diff(firsts, append=n))

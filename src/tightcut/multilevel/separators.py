@@ -12,49 +12,59 @@ from tightcut.multilevel.separator_moves import improve_separator
 from tightcut.randomness import Stream
 
 
+_COARSEST = 60
+_STARTS = 4
+_PATIENCE = 300
+_CLUSTER_SIZE = 5.0  # at most, in nodes of mean size
+_LEAST_TRIED_TWICE = 1000
+_BAND_WIDTH, _BAND_SHARE = 4.0, 0.4
+
+
 class Plan(NamedTuple):
     """How hard a dissection works."""
 
-    leaf: int = 160
-    leaves: tuple = (600, 4000)
-    coarsest: int = 60
-    starts: int = 4
-    patience: int = 100
-    tries: int = 3
-    tries_from: int = 1000
-    branch: int = 8
-    growth: float = 5.0
-    penalty: float = 1.0
-    width: float = 4.0
-    share: float = 0.4
-    flows: int = 2
-    flow_from: int = 0
+    leaf: int  # a piece this small is not split
+    larger_leaves: tuple[int, ...]  # subtrees of these sizes are also tried as leaves
+    tries: int
+    shrink: int  # the tries part ways once the graph is this many times smaller
+    band_cuts: int
 
 
-def find_separator(adjacency: Adjacency, sizes: Floats, plan: Plan, rng: Stream) -> tuple[Labels, float]:
-    n = len(sizes)
-    branch_at = n // plan.branch if n >= plan.tries_from else 0
-    sides, cost = _cycle(adjacency, sizes, branch_at, plan, rng)
-    for _ in range(plan.flows if n >= plan.flow_from else 0):
-        if cost == np.inf or not cut_band(adjacency, sizes, sides, cost, plan.width, plan.share) < cost:
+PLANS = {
+    "fast": Plan(leaf=500, larger_leaves=(), tries=1, shrink=1, band_cuts=1),
+    "default": Plan(leaf=200, larger_leaves=(2000,), tries=4, shrink=12, band_cuts=2),
+    "best": Plan(leaf=80, larger_leaves=(200, 600, 2000, 10_000), tries=8, shrink=1, band_cuts=4),
+}
+
+
+def find_separator(
+    adjacency: Adjacency, sizes: Floats, plan: Plan, rng: Stream
+) -> tuple[Labels, float]:
+    """Return each node's side or ``SEPARATOR``, and the cost, which is infinite if a side is empty."""
+    tries = plan.tries if len(sizes) >= _LEAST_TRIED_TWICE else 1
+    sides, cost = _cycle(adjacency, sizes, tries, len(sizes) // plan.shrink, rng)
+    for _ in range(plan.band_cuts if cost < np.inf else 0):
+        if cut_band(adjacency, sizes, sides, cost, _BAND_WIDTH, _BAND_SHARE) == cost:
             break
-        cost = improve_separator(adjacency, sizes, sides, 0, plan.patience, rng)
+        cost = improve_separator(adjacency, sizes, sides, 0, _PATIENCE, rng)
     return sides, cost
 
 
 def _cycle(
-    adjacency: Adjacency, sizes: Floats, branch_at: int, plan: Plan, rng: Stream
+    adjacency: Adjacency, sizes: Floats, tries: int, tried_at: int, rng: Stream
 ) -> tuple[Labels, float]:
     n = len(sizes)
-    if n <= branch_at:
-        tries = (_cycle(adjacency, sizes, 0, plan, rng) for _ in range(plan.tries))
-        return min(tries, key=lambda found: found[1])
-    if n > plan.coarsest:
-        largest = plan.growth * float(sizes.sum()) / n
-        clusters, count = cluster_nodes(adjacency, sizes, largest, NO_CLASSES, 1, plan.penalty, rng)
-        if 8 <= count < 0.9 * n:
+    if tries > 1 and n <= tried_at:
+        found = (_cycle(adjacency, sizes, 1, 0, rng) for _ in range(tries))
+        return min(found, key=lambda separator: separator[1])
+    if n > _COARSEST:
+        largest = _CLUSTER_SIZE * float(sizes.sum()) / n
+        clusters, count = cluster_nodes(adjacency, sizes, largest, NO_CLASSES, 1, 1.0, rng)
+        if count < 0.9 * n:
             coarse = contract(adjacency, clusters, count), np.bincount(clusters, sizes, count)
-            sides = _cycle(*coarse, branch_at, plan, rng)[0][clusters]
-            return sides, improve_separator(adjacency, sizes, sides, 0, plan.patience, rng)
+            sides, cost = _cycle(*coarse, tries, tried_at, rng)
+            if cost < np.inf:  # else the coarse graph is a clique, or nearly
+                sides = sides[clusters]
+                return sides, improve_separator(adjacency, sizes, sides, 0, _PATIENCE, rng)
     sides = np.empty(n, np.int32)
-    return sides, improve_separator(adjacency, sizes, sides, plan.starts, plan.patience, rng)
+    return sides, improve_separator(adjacency, sizes, sides, _STARTS, _PATIENCE, rng)

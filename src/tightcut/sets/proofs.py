@@ -179,7 +179,7 @@ class Inertia:
         return [Floor(product=self.shift - error)] if self.shift > error else []
 
 
-def dense_block_start(column_counts: Indices) -> int:
+def dense_block_start(column_counts: Floats | Indices) -> int:
     """Return the column from which a factor is multiplied as a dense matrix."""
     n = len(column_counts)
     late = np.flatnonzero((8 * column_counts > n - np.arange(n)) & (column_counts > 32))

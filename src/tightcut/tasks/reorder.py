@@ -1,0 +1,115 @@
+"""Reorder a sparse matrix, for little fill or into blocks."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+import tightcut as tc
+from tightcut.arrays import Indices, Unsigned
+from tightcut.checks import Effort, check_effort
+from tightcut.errors import InputError
+from tightcut.graph.assembly import Assembled
+from tightcut.graph.core import Graph
+from tightcut.linear.symbolic import column_counts
+from tightcut.multilevel.minimum_fill import minimum_fill_order
+from tightcut.multilevel.ordering import fill_reducing_order
+from tightcut.multilevel.separators import PLANS
+from tightcut.runtime import Progress, Run
+from tightcut.sets.ordering import Ordering
+
+
+def reorder(
+    matrix: Any,
+    *,
+    blocks: Any = None,
+    bordered: bool = False,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Indices:
+    """Return a permutation p for which ``matrix[p][:, p]`` has a sparse Cholesky or LU factor.
+
+    Only the pattern of the matrix and its transpose counts. Without ``blocks``, the order is a
+    nested dissection, and never has more fill than the given one.
+
+    Args:
+        matrix: A square matrix, or anything else that ``Graph`` accepts.
+        blocks: Order block by block instead: a number of blocks, a ``Partition``, or each row's.
+        bordered: Put last the rows that couple the blocks, so that the rest is block diagonal.
+        time_limit: Seconds after which no more separators are sought.
+
+    >>> star = Graph.from_edges([0, 0, 0], [1, 2, 3])
+    >>> factor_fill(star), factor_fill(star, reorder(star))
+    (10, 7)
+    """
+    graph, plan = _pattern(matrix), PLANS[check_effort(effort)]
+    if bordered and blocks is None:
+        raise InputError("bordered needs blocks, whose coupling rows it puts last")
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        given = np.arange(graph.n_nodes)
+        if graph.n_nodes == 0:
+            return given
+        if blocks is None:
+            order = fill_reducing_order(graph.adjacency, plan, run)
+            return order if _fill(graph, order) < _fill(graph, given) else given
+        if isinstance(blocks, Integral):
+            search = {"time_limit": time_limit, "random_state": run.seed, "n_jobs": n_jobs}
+            blocks = tc.partition(graph, int(blocks), effort=effort, progress=progress, **search)  # type: ignore[arg-type]
+        stages = _block_stages(graph, blocks, bordered)
+        return minimum_fill_order(graph.adjacency, np.ones(graph.n_nodes), stages, run)
+
+
+def factor_fill(matrix: Any, permutation: Any = None) -> int:
+    """Return the nonzeros, with the diagonal, of the Cholesky factor of ``matrix[p][:, p]``.
+
+    The factor is that of the pattern made symmetric, and is counted without being built.
+
+    >>> factor_fill(np.ones((3, 3)))
+    6
+    """
+    graph = _pattern(matrix)
+    rows = np.arange(graph.n_nodes)
+    order = rows if permutation is None else np.asarray(permutation)
+    whole = order.shape == rows.shape and (order.dtype.kind in "iu" or order.size == 0)
+    if not (whole and np.array_equal(np.sort(order), rows)):
+        raise InputError(f"the permutation must hold each whole number below {len(rows)} once")
+    return _fill(graph, order.astype(np.int64))
+
+
+def measure_ordering(graph: Graph, permutation: Indices) -> Ordering:
+    """Return a permutation as a result, with the fill before and after."""
+    return Ordering(graph, permutation, factor_fill(graph), factor_fill(graph, permutation))
+
+
+def _fill(graph: Graph, order: Indices) -> int:
+    return int(column_counts(graph.adjacency, order, np.ones(len(order))).sum())
+
+
+def _pattern(matrix: Any) -> Graph:
+    graph = Graph(matrix, weight=None)
+    if (graph.adjacency.weights == 1).all():
+        return graph
+    adjacency = graph.adjacency._replace(weights=np.ones_like(graph.adjacency.weights))
+    parts = Assembled(adjacency, np.zeros(graph.n_nodes), graph.node_names)
+    return Graph.from_assembled(parts, graph.node_weights)
+
+
+def _block_stages(graph: Graph, blocks: Any, bordered: bool) -> Unsigned:
+    labels = np.asarray(getattr(blocks, "labels", blocks))
+    if labels.shape != (graph.n_nodes,) or labels.dtype.kind not in "iub":
+        raise InputError(
+            f"blocks must be a number, a Partition, or a whole number for each of {graph.n_nodes} rows"
+        )
+    stages = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
+    if bordered:
+        offsets, columns, _ = graph.adjacency
+        rows = np.repeat(np.arange(graph.n_nodes), np.diff(offsets))
+        coupling = stages[rows] < stages[columns]
+        rows, columns = rows[coupling], columns[coupling].astype(np.int64)
+        # Of each coupling entry, the end that has more of them goes to the border.
+        counts = np.bincount(np.append(rows, columns), minlength=graph.n_nodes)
+        stages[np.where(counts[rows] >= counts[columns], rows, columns)] = stages.max() + 1
+    return stages
