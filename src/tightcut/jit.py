@@ -30,10 +30,12 @@ def kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Make a function callable from kernels; from Python it stays plain Python.
 
-    It is compiled without reference counts, which would triple the cost of a small call, so it
-    cannot allocate or return an array.
+    It is inlined and compiled without reference counts, which would triple the cost of a small
+    call, so it cannot allocate or return an array.
     """
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    return cast(
+        Function, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
+    )
 
 
 class _SourceKeyedCache(FunctionCache):

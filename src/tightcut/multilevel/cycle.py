@@ -16,7 +16,7 @@ from tightcut.multilevel.passes import MovePlan, move_nodes
 from tightcut.randomness import Stream
 from tightcut.runtime import Run
 
-_CALL_WORK = 2000  # the overhead of visiting a level at all, in edges
+_START_WORK = 8000  # what one bisection of a coarsest level costs, in edges
 
 
 class Solution(NamedTuple):
@@ -62,7 +62,7 @@ class Cycle:
 
     def solve(self, level: Level, start: Start) -> Solution:
         """Solve a level afresh; ``start`` solves the coarsest."""
-        allowance = self.plan.forking * _work(level)
+        allowance = self.plan.forking * self._work(level)
         return self._solve(level, start, allowance, self.plan.beam)[0]
 
     def improve(self, level: Level, labels: Labels, other: Labels | None = None) -> Solution:
@@ -103,7 +103,7 @@ class Cycle:
         return merge(level, clusters, count), clusters
 
     def _solve(self, level: Level, start: Start, allowance: float, beam: float) -> list[Solution]:
-        forks = 2 if allowance >= 2 * _work(level) else 1
+        forks = 2 if allowance >= 2 * self._work(level) else 1
         found = self.propose(self, level) if self.propose else []
         for _ in range(forks):
             coarser = self.coarsen(level, NO_CLASSES, self.plan.nodes_per_part)
@@ -118,6 +118,10 @@ class Cycle:
             del coarser, coarse
         chosen = self._select(found, max(beam, forks))
         return self._select([self.refine(level, solution.labels) for solution in chosen], beam)
+
+    def _work(self, level: Level) -> int:
+        overhead = _START_WORK * (len(self.goal.lower) - 1)
+        return len(level.adjacency.neighbors) + 2 * len(level.sizes) + overhead
 
     def _select(self, solutions: list[Solution], beam: float) -> list[Solution]:
         distinct = {solution.score: solution for solution in solutions}
@@ -166,7 +170,3 @@ def draw(rng: Stream, bound: int) -> int:
     state = int(rng[0]) * 0xD1342543DE82EF95 + 1 & 0xFFFFFFFFFFFFFFFF
     rng[0] = state
     return (state >> 32) * bound >> 32
-
-
-def _work(level: Level) -> int:
-    return len(level.adjacency.neighbors) + 2 * len(level.sizes) + _CALL_WORK
