@@ -75,7 +75,7 @@ def descend(
         ratio = history[-1]
         goal = ratio - tolerance * abs(ratio)
         found, lowered = _solve(step, vector, ratio, goal, run)
-        moved = lowered < ratio + (_ROUNDING * abs(ratio) if settled else 0)
+        moved = lowered <= ratio + _ROUNDING * abs(ratio) if settled else lowered < ratio
         if moved:
             vector = found
             history.append(min(lowered, ratio))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from tightcut.arrays import Floats, Indices, Mask, read_only
-from tightcut.checks import check_number
+from tightcut.checks import check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph
 from tightcut.graph.selection import select_nodes
@@ -120,26 +120,30 @@ class Combination(SetFunction):
         return any(term.black_box for _, term in self._terms)
 
     def value(self, mask: Mask) -> float:
-        return float(sum(weight * term.value(mask) for weight, term in self._terms))
+        return float(self._total([term.value(mask) for _, term in self._terms], ()))
 
     def chain(self, order: Indices) -> Floats:
-        return sum((w * term.chain(order) for w, term in self._terms), np.zeros(len(order)))
+        return self._total([term.chain(order) for _, term in self._terms], order.shape)
 
     def chain_at(self, order: Indices, ends: Indices) -> Floats:
-        return sum((w * term.chain_at(order, ends) for w, term in self._terms), np.zeros(len(ends)))
+        return self._total([term.chain_at(order, ends) for _, term in self._terms], ends.shape)
 
     def flips(self, mask: Mask) -> Floats:
-        return sum((w * term.flips(mask) for w, term in self._terms), np.zeros(self.n))
+        return self._total([term.flips(mask) for _, term in self._terms], mask.shape)
+
+    def _total(self, values: list[Any], shape: tuple[int, ...]) -> Floats:
+        weights = np.array([weight for weight, _ in self._terms])
+        return weighted_sum(weights, np.reshape(values, (len(weights), *shape)))
 
 
 class FromCallable(SetFunction):
-    """A Python function of a boolean mask."""
+    """A Python function of a boolean mask. It is never asked about the empty set, which has 0."""
 
     def __init__(self, function: Callable[[Mask], Any], n: int, submodular: bool = False) -> None:
         self.function, self.n, self.submodular = function, n, submodular
 
     def value(self, mask: Mask) -> float:
-        result = self.function(read_only(mask))
+        result = self.function(read_only(mask)) if mask.any() else 0.0
         if not isinstance(result, Real | np.bool_) or not math.isfinite(result):
             raise InputError(
                 f"a set function must return a finite number, but gave {result!r} for a set of "
@@ -175,6 +179,45 @@ def as_set_function(function: Any, n: int) -> SetFunction:
     if not callable(function):
         raise InputError(f"{function!r} is neither a set function nor a function of a mask")
     return FromCallable(function, n)
+
+
+def common_ground(functions: list[Any], n: int | None) -> list[SetFunction]:
+    """Return set functions on ``n`` elements, or on as many as one of them says there are."""
+    if n is None:
+        n = next((function.n for function in functions if isinstance(function, SetFunction)), None)
+    if n is None:
+        raise InputError("plain functions do not say how many elements there are; pass n")
+    return [as_set_function(function, check_integer("n", n, 1)) for function in functions]
+
+
+def weighted_sum(weights: Floats, values: Floats) -> Floats:
+    """Return ``weights @ values``, with 0 where the terms cancel but for rounding."""
+    total = weights @ values
+    return total * (np.abs(total) > 1e-14 * (np.abs(weights) @ np.abs(values)))
+
+
+def as_array(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Floats:
+    """Return a copy of finite, real numbers, which must have this shape if one is given."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
+            raise TypeError("they are complex")
+        array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be real numbers: {error}") from None
+    if shape not in (None, array.shape):
+        raise InputError(f"{name} must have shape {shape}, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} holds NaN or an infinite value")
+    return array
+
+
+def as_weights(weights: Any, n: int | None = None) -> Floats:
+    """Return one weight an element, none negative; ``n`` is their number, if that is known."""
+    weights = as_array("the weights", weights, None if n is None else (n,))
+    if weights.ndim != 1 or len(weights) == 0 or weights.min() < 0:
+        raise InputError("the weights must be a sequence of numbers, none of them negative")
+    return weights
 
 
 def select_elements(members: Any, n: int, graph: Graph | None) -> Mask:

@@ -32,9 +32,13 @@ def descending(scores: Floats) -> Indices:
 def sweep_order(graph: Graph, order: Indices, balance: Balance) -> SweepCurve:
     """Evaluate cut / balance on each prefix of ``order``, touching only the nodes in it."""
     weights = cuts_along(graph, order)
-    balances = balance.chain(graph, order)
-    values = np.divide(weights, balances, out=np.full(len(order), np.inf), where=balances > 0)
-    return SweepCurve(order, weights, values)
+    return SweepCurve(order, weights, quotients(weights, balance.chain(graph, order)))
+
+
+def quotients(numerators: Floats, denominators: Floats) -> Floats:
+    """Divide, with inf where the denominator is not positive."""
+    infinite = np.full(len(numerators), np.inf)
+    return np.divide(numerators, denominators, out=infinite, where=denominators > 0)
 
 
 def cuts_along(graph: Graph, order: Indices) -> Floats:

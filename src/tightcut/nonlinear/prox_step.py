@@ -1,0 +1,62 @@
+"""The RatioDCA step for functionals with kinks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tightcut.arrays import Floats
+from tightcut.nonlinear.algebra import Power, Sum
+from tightcut.nonlinear.inner_solvers import InnerSolver, inner_solver
+from tightcut.nonlinear.ratio import Ratio
+from tightcut.runtime import Run
+
+
+class ProxStep:
+    """Keeps the convex part of R - lambda S, and linearises the rest.
+
+    Above degree 1 it works on the p-th roots of the two parts, which are convex too.
+    """
+
+    def __init__(self, ratio: Ratio, tolerance: float) -> None:
+        self.ratio, self.tolerance = ratio, tolerance
+        self._solvers: dict[float, InnerSolver] = {}
+
+    def linearize(self, vector: Floats, ratio: float) -> Floats:
+        subtracted = self.ratio.excess(ratio).part(-1)
+        return self._root(subtracted).subgradient(vector)
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        for h, residual in self._solutions(pull, ratio):
+            if h.any():
+                yield h / np.linalg.norm(h)
+            if residual <= self.tolerance:
+                return
+
+    def residual(self, vector: Floats, ratio: float, run: Run) -> float:
+        """Bound the distance from the pull to the convex part's subgradients, as a share of it."""
+        least = 1.0
+        for _, residual in self._solutions(self.linearize(vector, ratio), ratio):
+            least = min(least, residual)
+            if least <= self.tolerance or run.expired:
+                break
+        return least
+
+    def _solutions(self, pull: Floats, ratio: float) -> Iterator[tuple[Floats, float]]:
+        if not pull.any():
+            return iter([(pull, 0.0)])
+        convex = self._root(self.ratio.excess(ratio).part(1))
+        if self.ratio.degree > 1 and len(self.ratio.denominator.terms) > 1:
+            self._solvers.clear()  # the root of a sum changes its shape with lambda
+        sign = float(np.sign(ratio))  # it decides which terms are convex
+        if sign not in self._solvers:
+            self._solvers[sign] = inner_solver(convex, len(pull))
+        return self._solvers[sign].solutions(convex, pull)
+
+    def _root(self, functional: Sum) -> Sum:
+        degree = self.ratio.degree
+        if degree == 1 or not functional.terms:
+            return functional
+        (weight, term), *others = functional.terms
+        if not others and isinstance(term, Power) and term.exponent == degree:
+            return Sum((weight ** (1 / degree) * term.base).terms)
+        return Sum(Power(functional, 1 / degree).terms)

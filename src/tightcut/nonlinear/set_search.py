@@ -1,0 +1,87 @@
+"""Constrained fractional set programs by exact penalty, from many starts."""
+
+import math
+
+import numpy as np
+
+from tightcut.arrays import Floats, Mask
+from tightcut.errors import InputError
+from tightcut.nonlinear.descent import descend
+from tightcut.nonlinear.set_program import SetProgram
+from tightcut.nonlinear.set_step import SetStep
+from tightcut.runtime import Run
+
+MOST_BLACK_BOX_ELEMENTS = 5000
+_RANDOM_STARTS = {"fast": 4, "default": 24, "best": 120}  # on a small program
+_SMALL_WORK = 5000  # elements and edges, counting a call of a black box as this many:
+_CALL_WORK = 100
+_PENALTY_GROWTH = (1, 4, 16, 64, 1e3, 1e5, 1e9)
+_MOST_STEPS = 200
+_FEASIBILITY_ROUNDS = 5
+
+
+def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> tuple[Mask, Floats]:
+    """Return the best feasible set from these scores and from random ones, and its history."""
+    work = _work(program)
+    n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 24))
+    count = len(starts) + max(n_random, not starts)
+
+    def attempt(number: int) -> tuple[Mask | None, list[float]]:
+        if number and run.expired:
+            return None, []
+        rng = np.random.default_rng([run.seed, number])
+        given = starts[number] if number < len(starts) else None
+        step = _follow_penalties(program, given, rng, run)
+        return step.best, step.history[1:]
+
+    for done in range(0, _FEASIBILITY_ROUNDS * count, count):
+        ends = run.map(attempt, range(done, done + count), "descents", threaded=work > 20_000)
+        found = [(mask, np.array(history)) for mask, history in ends if mask is not None]
+        if found:
+            return min(found, key=lambda end: end[1][-1])
+        if work > _SMALL_WORK:
+            break
+    raise InputError(
+        "found no set that meets the constraints and has a positive denominator; "
+        "if there is one, pass it as init"
+    )
+
+
+def _follow_penalties(
+    program: SetProgram, scores: Floats | None, rng: np.random.Generator, run: Run
+) -> SetStep:
+    """Raise the penalty until the descent ends feasible, then descend among feasible sets."""
+    step = SetStep(program)
+    vector = _start(step, scores, rng)
+    if vector is None:
+        return step
+    first = step.natural_penalty(step.ratio(vector)) * 2 ** rng.uniform(-4, 2)
+    for growth in _PENALTY_GROWTH:
+        step.penalty = first * growth
+        vector = descend(step, vector, max_steps=_MOST_STEPS, run=run).vector
+        if program.at(vector > 0).violations[0] == 0 or run.expired:
+            break
+    if step.best is not None and program.constraints:
+        step.penalty = math.inf
+        descend(step, step.best.astype(float), max_steps=_MOST_STEPS, run=run)
+    return step
+
+
+def _start(step: SetStep, scores: Floats | None, rng: np.random.Generator) -> Floats | None:
+    """Return a set with a positive denominator: the scores' best feasible one, or a random one."""
+    program, step.penalty = step.program, 0.0
+    given = scores is not None
+    if scores is None:
+        scores = rng.random(program.n)
+    level_set = step.threshold(scores)
+    drawn = program.seeds | ((scores > rng.random()) & ~program.excluded)
+    preferred = step.best if given else drawn
+    for vector in (level_set if preferred is None else preferred.astype(float), level_set):
+        if math.isfinite(step.ratio(vector)):
+            return vector
+    return None
+
+
+def _work(program: SetProgram) -> int:
+    work = program.n + max((f.graph.n_edges for f in program.terms if f.graph), default=0)
+    return work + _CALL_WORK * program.n * sum(term.black_box for term in program.terms)

@@ -1,0 +1,149 @@
+"""The RatioDCA step for a fractional set program, with its constraints as a penalty."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Mask
+from tightcut.flow.mincut import minimum_cut, region_network
+from tightcut.flow.total_variation import TotalVariationProx
+from tightcut.nonlinear.set_program import SetProgram, Table
+from tightcut.sets.set_algebra import flipped, mask_of
+
+_PROX_ITERATIONS = (20, 40, 80)
+_PAIR_MOVES = 3  # the joins, and the departures, that are each tried with every second move
+
+
+class SetStep:
+    """Lowers (R + penalty P) / S from indicator to indicator, thresholding each inner solution.
+
+    Attributes:
+        penalty: The weight of the violation P.
+        best: The best feasible set that was met, under any penalty.
+        history: Its ratio, and that of each one before it.
+    """
+
+    def __init__(self, program: SetProgram) -> None:
+        self.program, self.penalty = program, math.inf
+        self.best: Mask | None = None
+        self.history = [math.inf]
+        self._prox = None if program.graph is None else TotalVariationProx(program.edges)
+        self._scores = np.zeros(program.n)  # of the last inner solution; they break the ties
+
+    def threshold(self, scores: Floats) -> Floats:
+        """Return the indicator of the best level set."""
+        return self._sweep(scores)[0]
+
+    def ratio(self, vector: Floats) -> float:
+        mask = vector > 0
+        if not mask.any():
+            return math.inf
+        table = self.program.at(mask)
+        feasible_value = table.ratios(math.inf)[0]
+        if feasible_value < self.history[-1]:
+            self.best = mask
+            self.history.append(float(feasible_value))
+        return float(table.ratios(self.penalty)[0])
+
+    def linearize(self, vector: Floats, ratio: float) -> Floats:
+        """Return the greedy subgradient of the terms of lambda S - R that are submodular."""
+        self._mask = vector > 0
+        self._order = self.program.order_by(self._mask + _within_unit(self._scores))
+        self._chain = self.program.chain(self._order)
+        return -self._slopes(self._order, self._weights(ratio)[0] @ self._chain.terms)
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        # Level sets try every multiplier of a bound, so weaker penalties can reach further.
+        base = self.program.table(np.zeros((len(self.program.terms), 1))).violations[0]
+        resistance = self._slopes(self._order, self._chain.violations - base)
+        unit = self.natural_penalty(ratio)
+        for penalty in dict.fromkeys([min(self.penalty, 8 * unit), 2 * unit, 0.0]):
+            yield from self._inner_solutions(pull - penalty * resistance, ratio)
+            if not resistance.any():
+                break
+        yield from self._moves(ratio)
+
+    def natural_penalty(self, ratio: float) -> float:
+        """Return the penalty at which one element too many costs what an element gains."""
+        numerator, denominator = self.program.typical_steps[:2]
+        return float(abs(ratio) * denominator or numerator or 1)
+
+    def _weights(self, ratio: float) -> tuple[Floats, float, Floats]:
+        """Split R - lambda S into what is linearised, the cut's multiple, and the rest."""
+        terms, column = self.program.terms, self.program.cut_column
+        weights = self.program.weights[0] - ratio * self.program.weights[1]
+        concave = [f.supermodular if w > 0 else f.submodular for w, f in zip(weights, terms, strict=True)]
+        rest, cut = np.where(concave, 0.0, weights), 0.0
+        if column is not None:
+            cut, rest[column] = rest[column], 0.0
+        return np.where(concave, weights, 0.0), cut, rest
+
+    def _inner_solutions(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        """Alternate the prox of the cut with Frank-Wolfe steps on the other convex terms."""
+        _, cut, rest = self._weights(ratio)
+        absorbed = self._slopes(self._order, rest @ self._chain.terms)
+        if self._prox is not None:
+            self._prox.restart()
+        for count, iterations in enumerate(_PROX_ITERATIONS if cut or rest.any() else (0,), 2):
+            scores = pull - absorbed
+            if cut and self._prox is not None:
+                scores = self._prox.improve(self._pinned(scores / cut), iterations)
+            found, order, chain = self._sweep(scores)
+            yield found
+            absorbed += (self._slopes(order, rest @ chain.terms) - absorbed) / count
+        if cut and self.program.graph is not None:
+            network = region_network(self.program.graph, np.arange(self.program.n))
+            network.excess[:] += self._pinned((pull - absorbed) / cut)
+            yield self.threshold(minimum_cut(network) + _within_unit(scores))
+
+    def _moves(self, ratio: float) -> Iterator[Floats]:
+        """Try what the subgradient misses: exact gains, single moves, and some pairs of moves."""
+        mask, free = self._mask, self.program.free
+        here, flips = self.program.at(mask), self.program.flips(mask)
+        costs = flips.numerators - here.numerators - ratio * (flips.denominators - here.denominators)
+        wanted = np.where(mask, costs, -costs)
+        yield self.threshold(wanted)
+        yield self.threshold(mask + _within_unit(wanted))
+        if len(free):
+            yield self._best_flip(mask, flips)
+        for side in (free[mask[free]], free[~mask[free]]):
+            for element in side[np.argsort(costs[side], kind="stable")[:_PAIR_MOVES]]:
+                moved = flipped(mask, element)
+                yield self._best_flip(moved, self.program.flips(moved), element)
+
+    def _best_flip(self, mask: Mask, flips: Table, banned: int = -1) -> Floats:
+        free = self.program.free
+        ratios = np.where(free == banned, np.inf, flips.ratios(self.penalty)[free])
+        return flipped(mask, free[ratios.argmin()]).astype(float)
+
+    def _sweep(self, scores: Floats) -> tuple[Floats, Indices, Table]:
+        order = self.program.order_by(scores)
+        chain = self.program.chain(order)
+
+        def best_prefix(ratios: Floats) -> Floats:
+            end = max(int(ratios.argmin()) + 1, np.count_nonzero(self.program.seeds))
+            return mask_of(order[:end], self.program.n).astype(float)
+
+        feasible = chain.ratios(math.inf)
+        if feasible.min() < self.history[-1]:
+            self.ratio(best_prefix(feasible))
+        self._scores = scores
+        return best_prefix(chain.ratios(self.penalty)), order, chain
+
+    def _slopes(self, order: Indices, chain: Floats) -> Floats:
+        slopes = np.zeros(self.program.n)
+        slopes[order] = np.diff(chain, prepend=0.0)
+        return slopes
+
+    def _pinned(self, pull: Floats) -> Floats:
+        """Pull the seeds up and the excluded nodes down, harder than their edges can resist."""
+        program = self.program
+        masses = program.edges.masses
+        firm = masses * (2 + np.abs(pull / masses)[program.free].max(initial=0))
+        return np.where(program.seeds, firm, np.where(program.excluded, -firm, pull))
+
+
+def _within_unit(scores: Floats) -> Floats:
+    """Scale to a range below 1, so that the scores order an indicator's ties and nothing else."""
+    return scores / (4 * np.abs(scores).max() or 1)

@@ -1,0 +1,189 @@
+"""The inverse power step for a smooth numerator, accelerated by limited-memory BFGS.
+
+Let M be the numerator's curvature, so that its gradient at f is Mf. Then f - M^-1 (Mf - lambda s)
+is lambda M^-1 s: inverse iteration if the numerator is quadratic, and otherwise one reweighted
+least-squares pass on the inner problem. BFGS starts from that step and corrects it.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tightcut.arrays import Floats
+from tightcut.graph.adjacency import Adjacency
+from tightcut.linear.elimination import approximate_inverse
+from tightcut.nonlinear.ratio import Ratio
+
+_MEMORY = 10
+_REFRESH = 10  # steps between looks at the curvature
+_BLURRED = 1e-10  # a share of the ratio that rounding may hide
+_PATIENCE = 30
+_SHIFT = 1e-12
+_FACTOR_WORK = 2e10
+
+
+class Point(NamedTuple):
+    """A vector whose denominator is 1, its ratio, and the gradients of R and of lambda S."""
+
+    vector: Floats
+    value: float
+    slope: Floats
+    pull: Floats
+
+    @property
+    def gradient(self) -> Floats:
+        """The gradient of the ratio, which is 0 at an eigenvector."""
+        return self.slope - self.pull
+
+
+class SmoothStep:
+    """Holds the current ``point``, from which each step goes on."""
+
+    def __init__(self, ratio: Ratio, start: Floats, tolerance: float) -> None:
+        self.problem, self.tolerance = ratio, tolerance
+        self.point = self.evaluate(start / np.abs(start).max())
+        self._pairs: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+        self.curvature: Any = None
+        self.precondition: Callable[[Floats], Floats] = np.copy
+        self._steps = self._idle = 0
+        self._least_residual = math.inf
+
+    def evaluate(self, x: Floats) -> Point:
+        """Return the point on the ray through x. Euler's identity gives the values for free."""
+        degree = self.problem.degree
+        slope, pull = self.problem.numerator.subgradient(x), self.problem.denominator.subgradient(x)
+        denominator = float(pull @ x) / degree
+        if not denominator > 0:
+            return Point(x, math.inf, slope, pull)
+        value, scale = float(slope @ x) / degree / denominator, denominator ** (-1 / degree)
+        rate = scale ** (degree - 1)
+        return Point(scale * x, value, rate * slope, rate * value * pull)
+
+    @property
+    def residual(self) -> float:
+        """|R' - lambda S'| / |lambda S'|, with a floor under the latter in case lambda is 0."""
+        floor = 1e-3 * self._typical_value / np.linalg.norm(self.point.vector)
+        length = max(np.linalg.norm(self.point.pull), floor)
+        return float(np.linalg.norm(self.point.gradient) / (length or 1))
+
+    @cached_property
+    def _typical_slope(self) -> float:
+        noise = np.random.default_rng(0).standard_normal(len(self.point.vector))
+        slope = self.problem.numerator.subgradient(noise / np.linalg.norm(noise))
+        return float(np.linalg.norm(slope))
+
+    @property
+    def _typical_value(self) -> float:
+        """The scale of R on random vectors as long as this one, and so of its rounding error."""
+        return float(self._typical_slope * np.linalg.norm(self.point.vector) ** self.problem.degree)
+
+    def settled(self, vector: Floats, ratio: float) -> bool:
+        """Whether the eigenvector condition holds."""
+        return self.residual <= self.tolerance
+
+    def ratio(self, vector: Floats) -> float:
+        return self.point.value
+
+    def linearize(self, vector: Floats, ratio: float) -> Floats:
+        return self.point.pull
+
+    def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        if self.settled(self.point.vector, ratio) or self._idle > _PATIENCE:
+            return
+        if self._steps % _REFRESH == 0:
+            self.refresh()
+        self._steps += 1
+        found = self._search(self._direction())
+        if found is None and self._pairs:
+            self._pairs.clear()
+            self.refresh()
+            found = self._search(self._direction())
+        if found is not None:
+            self._move_to(found)
+            yield found.vector
+
+    def refresh(self) -> None:
+        """Invert the curvature anew, unless the old one still gives the gradient's direction."""
+        x, convex = self.point.vector, self.problem.numerator.part(1)
+        if self.curvature is not None:
+            old, new = self.curvature @ x, convex.subgradient(x)
+            if old @ new >= (1 - 1e-12) * np.linalg.norm(old) * np.linalg.norm(new):
+                return
+        self.curvature = convex.curvature(x)
+        if self.curvature is not None:
+            self.precondition = inverse_of(self.curvature)
+
+    def _direction(self) -> Floats:
+        """Apply the inverse Hessian of BFGS to the negative gradient, by its two loops."""
+        direction, shares = -self.point.gradient, []
+        for move, change, product in reversed(self._pairs):
+            shares.append(move @ direction / product)
+            direction -= shares[-1] * change
+        direction = self.precondition(direction)
+        if self._pairs:
+            _, change, product = self._pairs[-1]
+            direction *= product / (change @ self.precondition(change))
+        elif self.curvature is None:
+            direction *= np.linalg.norm(self.point.vector) / np.linalg.norm(direction) / 2
+        for move, change, product in self._pairs:
+            direction += (shares.pop() - change @ direction / product) * move
+        return direction
+
+    def _search(self, direction: Floats) -> Point | None:
+        """Backtrack to a point with a lower ratio."""
+        here = self.point
+        blur = _BLURRED * abs(here.value) + 1e-15 * self._typical_value
+        for length in 0.3 ** np.arange(16):
+            there = self.evaluate(here.vector + length * direction)
+            if abs(there.value - here.value) <= blur:
+                # The gradients still show a change too small to read off the ratios themselves.
+                change = (here.gradient + there.gradient) @ (there.vector - here.vector) / 2
+                if change < 0:
+                    return there._replace(value=min(there.value, here.value))
+            elif there.value < here.value:
+                return there
+        return None
+
+    def _move_to(self, there: Point) -> None:
+        here, self.point = self.point, there
+        move, change = there.vector - here.vector, there.gradient - here.gradient
+        if (product := float(move @ change)) > 0:
+            self._pairs.append((move, change, product))
+        self._idle, residual = self._idle + 1, self.residual
+        if here.value - there.value > _BLURRED * abs(here.value):
+            self._idle = 0
+        if residual < 0.9 * self._least_residual:
+            self._idle, self._least_residual = 0, residual
+
+
+def inverse_of(matrix: Any) -> Callable[[Floats], Floats]:
+    """Return a map close to the inverse of a semidefinite matrix, at a cost that suits its size."""
+    from scipy.linalg import lu_factor, lu_solve
+    from scipy.sparse.linalg import splu
+
+    diagonal = matrix.diagonal()
+    shift = _SHIFT * np.where(diagonal > 0, diagonal, diagonal.max() or 1)
+    if not sparse.issparse(matrix):
+        factors = lu_factor(matrix + np.diag(shift))
+        return lambda load: lu_solve(factors, load, check_finite=False)
+    links = sparse.csr_array(sparse.diags_array(diagonal) - matrix)
+    links.eliminate_zeros()
+    surplus = diagonal - links.sum(axis=1)
+    if (links.data > 0).all() and (surplus > -1e3 * shift).all():
+        arrays = links.indptr.astype(np.uint32), links.indices.astype(np.uint32), links.data
+        return approximate_inverse(Adjacency(*arrays), surplus.clip(0) + shift)
+    if len(diagonal) * _bandwidth(links) ** 2 <= _FACTOR_WORK:
+        return splu(sparse.csc_array(matrix + sparse.diags_array(shift))).solve
+    return lambda load: load / (diagonal + shift)
+
+
+def _bandwidth(links: Any) -> int:
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    position, entries = np.argsort(reverse_cuthill_mckee(links, True)), links.tocoo()
+    return int(np.abs(position[entries.row] - position[entries.col]).max(initial=0))

@@ -1,0 +1,57 @@
+"""Minimise any ratio of functionals, with the steps that suit it."""
+
+import math
+
+import numpy as np
+
+from tightcut.arrays import Floats
+from tightcut.nonlinear.algebra import Functional
+from tightcut.nonlinear.descent import Descent, descend
+from tightcut.nonlinear.prox_step import ProxStep
+from tightcut.nonlinear.ratio import Ratio
+from tightcut.nonlinear.smooth_step import SmoothStep
+from tightcut.runtime import Run
+from tightcut.sets.eigenpair import Eigenpair
+
+
+def solve(
+    ratio: Ratio, start: Floats, tolerance: float | None, max_steps: int, run: Run
+) -> Eigenpair:
+    """Descend from ``start``. Functionals not known to have kinks get the smooth step first."""
+    convex = ratio.excess(1.0).part(1)
+    smooth = False if convex.smooth is None and _shows_kink(convex, len(start)) else convex.smooth
+    if tolerance is None:
+        tolerance = 1e-11 if smooth is not False and ratio.degree == 2 else 1e-6
+    descents, residual = [], math.inf
+    if smooth is not False:
+        step = SmoothStep(ratio, start, tolerance)
+        descents.append(descend_smoothly(step, max_steps if smooth else max_steps // 2, run))
+        start, residual = step.point.vector, step.residual
+        max_steps -= len(descents[0].history) - 1
+    if not smooth and residual > max(tolerance, 1e-7):
+        kinked = ProxStep(ratio, tolerance)
+        # Near an eigenvector a step gains about the square of the residual.
+        descents.append(descend(kinked, start, tolerance=tolerance**2, max_steps=max_steps, run=run))
+        residual = kinked.residual(descents[-1].vector, descents[-1].value, run)
+    vector = ratio.normalized(descents[-1].vector)
+    history = np.minimum.accumulate(np.concatenate([descent.history for descent in descents]))
+    return Eigenpair(ratio(vector), vector, history, residual <= tolerance, residual)
+
+
+def descend_smoothly(step: SmoothStep, max_steps: int, run: Run) -> Descent:
+    """Run the descent from the step's own point until the eigenvector condition holds."""
+    start = step.point.vector
+    return descend(step, start, max_steps=max_steps, run=run, settled=step.settled)
+
+
+def _shows_kink(functional: Functional, n: int) -> bool:
+    """Halve a random segment towards the larger change of gradient, and see if a jump is left."""
+    x, y = np.random.default_rng(0).standard_normal((2, n))
+    ends = [(end, functional.subgradient(end)) for end in (x + y / 10, y / 10 - x)]
+    whole = np.linalg.norm(ends[0][1] - ends[1][1])
+    for _ in range(45):
+        middle = (ends[0][0] + ends[1][0]) / 2
+        slope = functional.subgradient(middle)
+        changes = [np.linalg.norm(slope - at_end) for _, at_end in ends]
+        ends[int(np.argmin(changes))] = middle, slope
+    return bool(np.linalg.norm(ends[0][1] - ends[1][1]) > 1e-5 * whole)

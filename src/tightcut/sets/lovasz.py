@@ -1,0 +1,120 @@
+"""From sets to vectors and back: the Lovász extension, submodular splitting, and thresholding."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats
+from tightcut.checks import check_number
+from tightcut.errors import InputError
+from tightcut.sets.built_in_functions import Concave, Measure
+from tightcut.sets.set_algebra import Combination, SetFunction, as_array, common_ground, mask_of
+from tightcut.sets.subset import Subset
+from tightcut.sets.sweep import descending, quotients
+
+_MOST_ENUMERATED = 16
+
+
+class LovaszExtension:
+    """The functional that equals a set function on indicators, and is linear between level sets.
+
+    It is convex exactly if the set function is submodular.
+    """
+
+    smooth = False
+
+    def __init__(self, function: SetFunction) -> None:
+        self.function, self.n = function, function.n
+
+    def value(self, x: Any) -> float:
+        """Return the extension at x."""
+        return float(self.subgradient(x) @ np.asarray(x, float))
+
+    __call__ = value
+
+    def subgradient(self, x: Any) -> Floats:
+        """Return what each element adds to those before it, from the highest entry down.
+
+        Tied elements must join one at a time too: level sets alone give no subgradient.
+        """
+        order = descending(as_array("the vector", x, (self.n,)))
+        slopes = np.empty(self.n)
+        slopes[order] = np.diff(self.function.chain(order), prepend=0.0)
+        return slopes
+
+
+def lovasz(function: Any, n: int | None = None) -> LovaszExtension:
+    """Return the Lovász extension, a functional of degree 1. A plain function needs ``n``.
+
+    >>> lovasz(lambda mask: min(mask.sum(), 1), 3)([2, 7, 4])
+    7.0
+    """
+    return LovaszExtension(common_ground([function], n)[0])
+
+
+def split(
+    function: Any, n: int | None = None, *, bound: float | None = None
+) -> tuple[SetFunction, SetFunction]:
+    """Return two submodular functions whose difference is ``function``.
+
+    Built-in terms go to the side that suits them. For the others, a multiple of the strictly
+    submodular |A| (n - |A|) is added to both sides: the least that serves, found by enumeration,
+    or for more than 16 elements one that follows from a ``bound`` on their absolute value.
+
+    >>> first, second = split(lambda mask: float(mask.sum() == 2), 3)
+    >>> first([0, 1]), second([0, 1])
+    (2.0, 1.0)
+    """
+    (function,) = common_ground([function], n)
+    n, first, second, unknown = function.n, [], [], []
+    for weight, term in function.terms:
+        if (weight * term).submodular:
+            first.append((weight, term))
+        elif (weight * term).supermodular:
+            second.append((-weight, term))
+        else:
+            unknown.append((weight, term))
+    if unknown:
+        pairs = Concave(Measure(np.ones(n)), lambda size: size * (n - size))
+        second.append((_largest_synergy(Combination(unknown, n), bound) / 2, pairs))
+        first += [*unknown, second[-1]]
+    parts = Combination(first, n), Combination(second, n)
+    parts[0].submodular = True
+    return parts
+
+
+def _largest_synergy(function: SetFunction, bound: float | None) -> float:
+    """Bound f(A + i + j) - f(A + i) - f(A + j) + f(A), which is -2 for |A| (n - |A|)."""
+    n = function.n
+    if bound is not None:
+        return 4 * check_number("bound", bound)
+    if n > _MOST_ENUMERATED:
+        raise InputError(
+            f"splitting an unknown set function on more than {_MOST_ENUMERATED} elements needs "
+            "bound, the largest absolute value that it takes"
+        )
+    masks = (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(bool)
+    cube = np.reshape([function.value(mask) for mask in masks], (2,) * n)
+    synergies = (np.diff(np.diff(cube, axis=i), axis=j).max() for i, j in combinations(range(n), 2))
+    return max([0.0, *synergies])
+
+
+def threshold(numerator: Any, denominator: Any, vector: Any) -> Subset:
+    """Return the level set of ``vector`` with the least ratio.
+
+    If both functions are non-negative, and the vector is too or both are 0 on the whole set, that
+    ratio is at most the ratio of their Lovász extensions at the vector.
+
+    >>> threshold(lambda mask: 1 + mask[0], lambda mask: mask.sum(), [0, 5, 3]).indices.tolist()
+    [1, 2]
+    """
+    vector = as_array("the vector", getattr(vector, "vector", vector))
+    if vector.ndim != 1:
+        raise InputError(f"the vector must have one dimension, not {vector.ndim}")
+    numerator, denominator = common_ground([numerator, denominator], len(vector))
+    order = descending(vector)
+    ratios = quotients(numerator.chain(order), denominator.chain(order))
+    if ratios.min() == np.inf:
+        raise InputError("the denominator is not positive on any level set of the vector")
+    return Subset(mask_of(order[: ratios.argmin() + 1], len(order)), numerator, denominator)

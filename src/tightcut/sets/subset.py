@@ -1,0 +1,89 @@
+"""The answers of fractional set programs."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.arrays import Floats, Mask
+from tightcut.sets.result import Result, list_names
+from tightcut.sets.set_algebra import SetFunction
+
+_NAMES_SHOWN = 20
+
+
+class Subset(Result):
+    """A set with its ratio.
+
+    Attributes:
+        mask: Whether each element is in it.
+        indices: The positions of its elements, sorted.
+        size: Their number.
+        numerator: The numerator's value on it.
+        denominator: The denominator's.
+        value: Their ratio.
+        history: The ratio of each feasible set that improved on those before it.
+        graph: The graph whose nodes the elements are, if any.
+    """
+
+    reported: ClassVar[tuple[str, ...]] = ("value", "numerator", "denominator", "size", "nodes", "indices")
+
+    def __init__(
+        self,
+        mask: Mask,
+        numerator: SetFunction,
+        denominator: SetFunction,
+        history: Floats | None = None,
+    ) -> None:
+        self.mask, self.indices = mask, np.flatnonzero(mask)
+        self.size, self.graph = len(self.indices), numerator.graph or denominator.graph
+        self.numerator, self.denominator = numerator.value(mask), denominator.value(mask)
+        self.value = self.numerator / self.denominator
+        self.history = np.array([self.value]) if history is None else history
+
+    @property
+    def nodes(self) -> NDArray[Any]:
+        """The elements' names, which without a graph are their positions."""
+        return self.indices if self.graph is None else self.graph.node_names.take(self.indices)
+
+    def __repr__(self) -> str:
+        return f"Subset(value={self.value:.6g}, size={self.size})"
+
+    def columns(self) -> dict[str, Any]:
+        return {"node": self.nodes}
+
+    def describe(self) -> str:
+        figures = self._figures() | {
+            "size": f"{self.size:,} of {len(self.mask):,}",
+            "nodes": list_names(self.nodes[:_NAMES_SHOWN], self.size),
+        }
+        return "\n".join(f"{label:<15}{text}" for label, text in figures.items())
+
+    def _figures(self) -> dict[str, str]:
+        return {"ratio": f"{self.value:.6g} = {self.numerator:.6g} / {self.denominator:.6g}"}
+
+
+class DenseSubgraph(Subset):
+    """A set of nodes with the most edge weight per node.
+
+    Attributes:
+        weight: The weight of the edges inside it; a self-loop is one edge.
+        density: ``weight`` over ``size``, and the same as ``value``.
+        upper_bound: The greatest density of any set that holds the seeds, whatever its size.
+        optimal: Whether ``density`` reaches that bound.
+    """
+
+    reported = ("density", "value", "weight", "size", "optimal", "upper_bound", "nodes", "indices")
+
+    def __init__(self, mask: Mask, weight: SetFunction, size: SetFunction, bound: float) -> None:
+        super().__init__(mask, weight, size)
+        self.weight, self.density = self.numerator, self.value
+        self.upper_bound = max(bound, self.density)
+        self.optimal = self.density >= bound * (1 - 1e-10)
+
+    def __repr__(self) -> str:
+        return f"DenseSubgraph(density={self.density:.6g}, size={self.size}, optimal={self.optimal})"
+
+    def _figures(self) -> dict[str, str]:
+        proof = "optimal" if self.optimal else f"no set exceeds {self.upper_bound:.6g}"
+        return {"density": f"{self.density:.6g} ({proof})", "edge weight": f"{self.weight:,.10g}"}
