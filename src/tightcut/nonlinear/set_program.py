@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Mask
+from tightcut.errors import InputError
 from tightcut.flow.total_variation import Edges
-from tightcut.sets.built_in_functions import CutWeight
+from tightcut.sets.built_in_functions import CutWeight, Measure
 from tightcut.sets.set_algebra import Constraint, SetFunction, weighted_sum
 from tightcut.sets.sweep import descending, quotients
+
+_MOST_BLACK_BOX_ELEMENTS = 5000
 
 
 class Table(NamedTuple):
@@ -54,6 +57,7 @@ class SetProgram:
         for row, function in enumerate(functions):
             for weight, term in function.terms:
                 self.weights[row, columns[_identity(term)]] += weight
+        self._refuse_the_hopeless()
         cuts = (i for i, term in enumerate(self.terms) if isinstance(term, CutWeight))
         self.cut_column = next(cuts, None)
         self.graph = None if self.cut_column is None else self.terms[self.cut_column].graph
@@ -63,6 +67,22 @@ class SetProgram:
         self.typical_steps = np.abs(np.diff(self.weights @ self.chain(order).terms, prepend=0))
         self.typical_steps = self.typical_steps.mean(axis=1)
         self._units = np.where(self.typical_steps[2:] > 0, self.typical_steps[2:], 1)
+
+    def _refuse_the_hopeless(self) -> None:
+        if self.n > _MOST_BLACK_BOX_ELEMENTS and any(term.black_box for term in self.terms):
+            raise InputError(
+                f"a plain function is called once an element for each sweep, and so may have at "
+                f"most {_MOST_BLACK_BOX_ELEMENTS:,}; subclass SetFunction with chain and flips"
+            )
+        for constraint in self.constraints:
+            if isinstance(constraint.function, Measure):
+                fixed, free = constraint.function.value(self.seeds), constraint.function.weights[self.free]
+                least, most = fixed + free.clip(max=0).sum(), fixed + free.clip(min=0).sum()
+                if constraint.violation(np.clip(constraint.low, least, most)) > 0:
+                    raise InputError(
+                        f"no set meets the bounds {constraint.low:g} to {constraint.high:g}: with "
+                        f"these seeds and exclusions, every set weighs from {least:g} to {most:g}"
+                    )
 
     @cached_property
     def edges(self) -> Edges:

@@ -11,9 +11,9 @@ from tightcut.nonlinear.set_program import SetProgram
 from tightcut.nonlinear.set_step import SetStep
 from tightcut.runtime import Run
 
-MOST_BLACK_BOX_ELEMENTS = 5000
-_RANDOM_STARTS = {"fast": 4, "default": 24, "best": 120}  # on a small program
-_SMALL_WORK = 5000  # elements and edges, counting a call of a black box as this many:
+_RANDOM_STARTS = {"fast": 2, "default": 8, "best": 40}  # on a small program
+_LOCAL_STARTS, _FEW_ELEMENTS = 8, 30  # for each of those, on so few that single moves get far
+_SMALL_WORK = 10_000  # elements and edges, counting a call of a black box as this many:
 _CALL_WORK = 100
 _PENALTY_GROWTH = (1, 4, 16, 64, 1e3, 1e5, 1e9)
 _MOST_STEPS = 200
@@ -23,15 +23,17 @@ _FEASIBILITY_ROUNDS = 5
 def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> tuple[Mask, Floats]:
     """Return the best feasible set from these scores and from random ones, and its history."""
     work = _work(program)
-    n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 24))
-    count = len(starts) + max(n_random, not starts)
+    n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 8))
+    full = len(starts) + max(n_random, not starts)
+    count = full + _LOCAL_STARTS * n_random * (program.n <= _FEW_ELEMENTS)
 
     def attempt(number: int) -> tuple[Mask | None, list[float]]:
         if number and run.expired:
             return None, []
         rng = np.random.default_rng([run.seed, number])
         given = starts[number] if number < len(starts) else None
-        step = _follow_penalties(program, given, rng, run)
+        step = SetStep(program, moves_only=number % count >= full)
+        _follow_penalties(step, given, rng, run)
         return step.best, step.history[1:]
 
     for done in range(0, _FEASIBILITY_ROUNDS * count, count):
@@ -48,14 +50,13 @@ def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> 
 
 
 def _follow_penalties(
-    program: SetProgram, scores: Floats | None, rng: np.random.Generator, run: Run
-) -> SetStep:
+    step: SetStep, scores: Floats | None, rng: np.random.Generator, run: Run
+) -> None:
     """Raise the penalty until the descent ends feasible, then descend among feasible sets."""
-    step = SetStep(program)
-    vector = _start(step, scores, rng)
+    program, vector = step.program, _start(step, scores, rng)
     if vector is None:
-        return step
-    first = step.natural_penalty(step.ratio(vector)) * 2 ** rng.uniform(-4, 2)
+        return
+    first = step.natural_penalty(step.ratio(vector)) * 2 ** rng.uniform(-4, 4)
     for growth in _PENALTY_GROWTH:
         step.penalty = first * growth
         vector = descend(step, vector, max_steps=_MOST_STEPS, run=run).vector
@@ -64,7 +65,6 @@ def _follow_penalties(
     if step.best is not None and program.constraints:
         step.penalty = math.inf
         descend(step, step.best.astype(float), max_steps=_MOST_STEPS, run=run)
-    return step
 
 
 def _start(step: SetStep, scores: Floats | None, rng: np.random.Generator) -> Floats | None:

@@ -20,12 +20,13 @@ class SetStep:
 
     Attributes:
         penalty: The weight of the violation P.
+        moves_only: Whether to skip the inner problem, which draws many starts to one set.
         best: The best feasible set that was met, under any penalty.
         history: Its ratio, and that of each one before it.
     """
 
-    def __init__(self, program: SetProgram) -> None:
-        self.program, self.penalty = program, math.inf
+    def __init__(self, program: SetProgram, moves_only: bool = False) -> None:
+        self.program, self.penalty, self.moves_only = program, math.inf, moves_only
         self.best: Mask | None = None
         self.history = [math.inf]
         self._prox = None if program.graph is None else TotalVariationProx(program.edges)
@@ -49,11 +50,18 @@ class SetStep:
     def linearize(self, vector: Floats, ratio: float) -> Floats:
         """Return the greedy subgradient of the terms of lambda S - R that are submodular."""
         self._mask = vector > 0
+        if self.moves_only:
+            return vector
         self._order = self.program.order_by(self._mask + _within_unit(self._scores))
         self._chain = self.program.chain(self._order)
         return -self._slopes(self._order, self._weights(ratio)[0] @ self._chain.terms)
 
     def minimize(self, pull: Floats, ratio: float) -> Iterator[Floats]:
+        if not self.moves_only:
+            yield from self._penalized_solutions(pull, ratio)
+        yield from self._moves(ratio)
+
+    def _penalized_solutions(self, pull: Floats, ratio: float) -> Iterator[Floats]:
         # Level sets try every multiplier of a bound, so weaker penalties can reach further.
         base = self.program.table(np.zeros((len(self.program.terms), 1))).violations[0]
         resistance = self._slopes(self._order, self._chain.violations - base)
@@ -62,7 +70,6 @@ class SetStep:
             yield from self._inner_solutions(pull - penalty * resistance, ratio)
             if not resistance.any():
                 break
-        yield from self._moves(ratio)
 
     def natural_penalty(self, ratio: float) -> float:
         """Return the penalty at which one element too many costs what an element gains."""
@@ -102,9 +109,10 @@ class SetStep:
         mask, free = self._mask, self.program.free
         here, flips = self.program.at(mask), self.program.flips(mask)
         costs = flips.numerators - here.numerators - ratio * (flips.denominators - here.denominators)
-        wanted = np.where(mask, costs, -costs)
-        yield self.threshold(wanted)
-        yield self.threshold(mask + _within_unit(wanted))
+        if not self.moves_only:
+            wanted = np.where(mask, costs, -costs)
+            yield self.threshold(wanted)
+            yield self.threshold(mask + _within_unit(wanted))
         if len(free):
             yield self._best_flip(mask, flips)
         for side in (free[mask[free]], free[~mask[free]]):
@@ -114,6 +122,9 @@ class SetStep:
 
     def _best_flip(self, mask: Mask, flips: Table, banned: int = -1) -> Floats:
         free = self.program.free
+        feasible = flips.ratios(math.inf)[free]
+        if feasible.min() < self.history[-1]:
+            self.ratio(flipped(mask, free[feasible.argmin()]).astype(float))
         ratios = np.where(free == banned, np.inf, flips.ratios(self.penalty)[free])
         return flipped(mask, free[ratios.argmin()]).astype(float)
 

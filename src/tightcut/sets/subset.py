@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Mask
+from tightcut.graph.core import Graph
 from tightcut.sets.result import Result, list_names
 from tightcut.sets.set_algebra import SetFunction
 
@@ -34,9 +35,10 @@ class Subset(Result):
         numerator: SetFunction,
         denominator: SetFunction,
         history: Floats | None = None,
+        graph: Graph | None = None,
     ) -> None:
         self.mask, self.indices = mask, np.flatnonzero(mask)
-        self.size, self.graph = len(self.indices), numerator.graph or denominator.graph
+        self.size, self.graph = len(self.indices), graph or numerator.graph or denominator.graph
         self.numerator, self.denominator = numerator.value(mask), denominator.value(mask)
         self.value = self.numerator / self.denominator
         self.history = np.array([self.value]) if history is None else history

@@ -52,9 +52,9 @@ def inverse_power(
     Returns:
         An ``Eigenpair`` whose ``vector`` has denominator 1.
 
-    >>> from tightcut import functionals
-    >>> energy = functionals.quadratic([[2, 1], [1, 2]])
-    >>> round(inverse_power(energy, functionals.norm(2) ** 2, [1, 0]).value, 9)
+    >>> from tightcut.functionals import norm, quadratic
+    >>> energy = quadratic([[2, 1], [1, 2]])
+    >>> round(inverse_power(energy, norm(2) ** 2, [1, 0]).value, 9)
     1.0
     """
     for functional in (numerator, denominator):

@@ -1,0 +1,110 @@
+"""The set of nodes with the most edge weight per node."""
+
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Mask
+from tightcut.checks import check_effort, check_integer
+from tightcut.errors import InputError
+from tightcut.flow.densest import densest, peel
+from tightcut.graph.core import Graph, as_graph
+from tightcut.graph.selection import select_nodes
+from tightcut.linear.laplacian import laplacian_product
+from tightcut.nonlinear.set_program import SetProgram
+from tightcut.nonlinear.set_search import search
+from tightcut.runtime import Progress, Run
+from tightcut.sets.built_in_functions import CutWeight, Measure
+from tightcut.sets.set_algebra import Constraint, SetFunction, mask_of
+from tightcut.sets.subset import DenseSubgraph
+from tightcut.sets.sweep import descending
+
+_REACH = 4  # the nodes that are searched for each one that the answer may hold
+_LEAST_REGION = 1000
+
+
+def densest_subgraph(
+    graph: Any,
+    seeds: Any = (),
+    *,
+    min_size: int = 1,
+    max_size: int | None = None,
+    effort: str = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> DenseSubgraph:
+    """Return the set with the greatest weight of inner edges per node. It may be disconnected.
+
+    Without size bounds the answer is exact, with or without seeds. If that set breaks a bound,
+    the problem is NP-hard, and a search finds a set within the bounds.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        seeds: Nodes that the set must hold.
+        min_size: The fewest nodes that it may have.
+        max_size: The most.
+
+    >>> kite = Graph.from_edges([0, 0, 0, 1, 1, 2, 3], [1, 2, 3, 2, 3, 3, 4])
+    >>> densest_subgraph(kite)
+    DenseSubgraph(density=1.5, size=4, optimal=True)
+    """
+    graph, effort = as_graph(graph), check_effort(effort)
+    if graph.volume == 0:
+        raise InputError("the graph has no edges, so no set is denser than another")
+    n = graph.n_nodes
+    pinned = mask_of(select_nodes(graph, seeds), n)
+    low = check_integer("min_size", min_size, 1, n)
+    high = n if max_size is None else check_integer("max_size", max_size, low)
+    if pinned.sum() > high:
+        raise InputError(f"the {pinned.sum()} seeds do not fit in max_size={high}")
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        order, degrees = peel(graph, pinned)
+        nodes, bound = densest(graph, pinned, order, degrees)
+        if not low <= len(nodes) <= high:
+            nodes = _within_bounds(graph, pinned, order, nodes, (low, high), effort, run)
+    return DenseSubgraph(mask_of(nodes, n), _inner_weight(graph), Measure(np.ones(n)), bound)
+
+
+def _inner_weight(graph: Graph) -> SetFunction:
+    return 0.5 * (Measure(graph.volumes + graph.loops) - CutWeight(graph))
+
+
+def _within_bounds(
+    graph: Graph,
+    seeds: Mask,
+    order: Indices,
+    unbounded: Indices,
+    sizes: tuple[int, int],
+    effort: str,
+    run: Run,
+) -> Indices:
+    """Search among the nodes that peeling kept longest and those closest to the seeds."""
+    n = graph.n_nodes
+    lasting = np.empty(n)
+    lasting[order] = np.linspace(1, 0, n)
+    starts = [lasting, lasting + mask_of(unbounded, n)]
+    if seeds.any():
+        starts.append(_closeness(graph, seeds))
+    count = max(_REACH * int(np.clip(len(unbounded), *sizes)), _LEAST_REGION)
+    region = np.unique([descending(np.where(seeds, np.inf, start))[:count] for start in starts])
+    size = Measure(np.ones(len(region)))
+    # The negated density, so that a set without inner edges has a ratio too.
+    program = SetProgram(
+        -_inner_weight(graph.subgraph_at(region)),
+        size,
+        [Constraint(size, *sizes)],
+        seeds[region],
+        np.zeros(len(region), bool),
+    )
+    return region[search(program, [start[region] for start in starts], effort, run)[0]]
+
+
+def _closeness(graph: Graph, seeds: Mask) -> Floats:
+    """Return the weight of the walks of one and two steps from the seeds to each node."""
+    walks = seeds.astype(float)
+    for _ in range(2):
+        spread = graph.volumes * walks - laplacian_product(graph.adjacency, walks)
+        walks = walks + spread / (spread.max() or 1)
+    return walks

@@ -1,0 +1,149 @@
+"""Constrained fractional set programs, and the seeded, bounded normalised cut as one of them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from tightcut.arrays import Floats, Mask
+from tightcut.checks import check_choice, check_effort, check_number
+from tightcut.errors import InputError
+from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.nonlinear.bounded_cut import bounded_cut
+from tightcut.nonlinear.set_program import SetProgram
+from tightcut.nonlinear.set_search import search
+from tightcut.runtime import Progress, Run
+from tightcut.sets.balances import OBJECTIVES
+from tightcut.sets.built_in_functions import Measure
+from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.set_algebra import Constraint, as_weights, common_ground, select_elements
+from tightcut.sets.subset import Subset
+
+
+def minimize_ratio(
+    numerator: Any,
+    denominator: Any,
+    constraints: Any = (),
+    *,
+    n: int | None = None,
+    seeds: Any = (),
+    exclude: Any = (),
+    init: Any = None,
+    effort: str = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Subset:
+    """Minimise numerator(C) / denominator(C) over the sets that meet the constraints.
+
+    The constraints become a penalty, which is raised until it is exact. The answer is feasible
+    and a local optimum; if no feasible set is found, ``InputError`` says so.
+
+    Args:
+        numerator: A function from ``tightcut.set_functions``, or any function of a boolean mask.
+        denominator: Another. Sets on which it is not positive do not count.
+        constraints: Bounds such as ``size(graph) <= 10``, or pairs (M, k) that demand M(C) >= k.
+        n: The number of elements, if only plain functions are given. Those allow at most 5,000.
+        seeds: Elements that the set must hold: by name if they are a graph's nodes.
+        exclude: Elements that it must not hold.
+        init: A set to start from. If it is feasible, the answer is never worse.
+
+    >>> from tightcut.set_functions import measure, size
+    >>> cost, gain = measure([1, 2, 3, 9]), measure([3, 1, 4, 2])
+    >>> minimize_ratio(cost, gain, [size(4) >= 2]).indices.tolist()
+    [0, 2]
+    """
+    bounds = _read_constraints(constraints)
+    functions = common_ground([numerator, denominator, *(bound.function for bound in bounds)], n)
+    numerator, denominator, *bounded = functions
+    bounds = [Constraint(f, old.low, old.high) for f, old in zip(bounded, bounds, strict=True)]
+    n, graph = numerator.n, next((f.graph for f in functions if f.graph is not None), None)
+    program = SetProgram(numerator, denominator, bounds, *_read_pins(seeds, exclude, n, graph))
+    starts = [] if init is None else [select_elements(init, n, graph).astype(float)]
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        mask, history = search(program, starts, check_effort(effort), run)
+    return Subset(mask, numerator, denominator, history, graph)
+
+
+def constrained_cut(
+    graph: Any,
+    seeds: Any = (),
+    *,
+    max_weight: float | None = None,
+    min_weight: float = 0.0,
+    node_weights: Any = "volume",
+    exclude: Any = (),
+    objective: str = "normalized_cut",
+    init: Any = None,
+    effort: str = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Cut:
+    """Return a set of low normalised cut that holds the seeds and whose node weight is bounded.
+
+    On a large graph with a small ``max_weight``, only the seeds' surroundings are searched.
+
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        seeds: Nodes that the set must hold.
+        max_weight: The most that its nodes may weigh.
+        min_weight: The least.
+        node_weights: ``"volume"`` for the degrees, ``"size"`` for ones, a number for each node,
+            or a mapping from names to numbers, in which missing nodes weigh 0.
+        exclude: Nodes that it must not hold.
+        objective: ``"normalized_cut"``, ``"ratio_cut"``, ``"conductance"`` or ``"cheeger"``.
+        init: A set to start from. If it is feasible, the answer is never worse.
+
+    >>> path = Graph.from_edges([0, 1, 2, 3, 4], [1, 2, 3, 4, 5])
+    >>> constrained_cut(path, 5, max_weight=2, node_weights="size").nodes.tolist()
+    [4, 5]
+    """
+    graph = as_graph(graph)
+    balance = OBJECTIVES[check_choice("objective", objective, OBJECTIVES)]
+    require_cuttable(graph)
+    weights = _read_node_weights(graph, node_weights)
+    high = np.inf if max_weight is None else check_number("max_weight", max_weight)
+    bound = Constraint(Measure(weights), check_number("min_weight", min_weight, 0, high), high)
+    pins = _read_pins(seeds, exclude, graph.n_nodes, graph)
+    start = None if init is None else select_elements(init, graph.n_nodes, graph)
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        mask = bounded_cut(graph, balance, bound, *pins, start, check_effort(effort), run)
+    max_volume = max_weight if weights is graph.volumes else None
+    problem = Problem(balance, np.flatnonzero(pins[0]), np.flatnonzero(pins[1]), max_volume)
+    return Cut(graph, np.flatnonzero(mask), problem)
+
+
+def _read_constraints(constraints: Any) -> list[Constraint]:
+    bounds = []
+    for given in constraints if isinstance(constraints, Iterable) else [constraints]:
+        if isinstance(given, tuple | list) and len(given) == 2:
+            given = Constraint(given[0], low=check_number("a bound", given[1], -np.inf))
+        if not isinstance(given, Constraint):
+            raise InputError(f"a constraint is f <= k, f >= k or a pair (f, k), not {given!r}")
+        bounds.append(given)
+    return bounds
+
+
+def _read_pins(seeds: Any, exclude: Any, n: int, graph: Graph | None) -> tuple[Mask, Mask]:
+    inside, outside = select_elements(seeds, n, graph), select_elements(exclude, n, graph)
+    both = np.flatnonzero(inside & outside)[:1]
+    if len(both):
+        name = (both if graph is None else graph.node_names.take(both)).tolist()[0]
+        raise InputError(f"{name!r} is both a seed and excluded")
+    if outside.all():
+        raise InputError("every element is excluded")
+    return inside, outside
+
+
+def _read_node_weights(graph: Graph, given: Any) -> Floats:
+    if isinstance(given, str):
+        by_volume = check_choice("node_weights", given, ("volume", "size")) == "volume"
+        return graph.volumes if by_volume else np.ones(graph.n_nodes)
+    if hasattr(given, "items"):
+        named = dict(given.items())
+        given = np.zeros(graph.n_nodes)
+        given[graph.node_names.indices(named)] = as_weights(list(named.values()))
+    return as_weights(given, graph.n_nodes)
