@@ -39,7 +39,9 @@ def bounded_cut(
     starts = nearness if init is None else [init.astype(float), *nearness]
     kept = np.ones(graph.n_nodes, bool)
     if nearness and graph.n_nodes > _LEAST_REGION:
-        kept = _surroundings(nearness[0], weights, bound) | seeds | (False if init is None else init)
+        kept = (
+            _surroundings(nearness[0], weights, bound) | seeds | (False if init is None else init)
+        )
     # All other nodes become one, which is excluded. It keeps every cut and every measure.
     region = np.flatnonzero(kept)
     merged = np.where(kept, np.cumsum(kept) - 1, len(region)).astype(np.uint32)

@@ -76,7 +76,10 @@ class SetProgram:
             )
         for constraint in self.constraints:
             if isinstance(constraint.function, Measure):
-                fixed, free = constraint.function.value(self.seeds), constraint.function.weights[self.free]
+                fixed, free = (
+                    constraint.function.value(self.seeds),
+                    constraint.function.weights[self.free],
+                )
                 least, most = fixed + free.clip(max=0).sum(), fixed + free.clip(min=0).sum()
                 if constraint.violation(np.clip(constraint.low, least, most)) > 0:
                     raise InputError(
@@ -92,7 +95,9 @@ class SetProgram:
 
     def order_by(self, scores: Floats) -> Indices:
         """Return the seeds, and then the free elements from the highest score down."""
-        return np.concatenate([np.flatnonzero(self.seeds), self.free[descending(scores[self.free])]])
+        return np.concatenate(
+            [np.flatnonzero(self.seeds), self.free[descending(scores[self.free])]]
+        )
 
     def at(self, mask: Mask) -> Table:
         """Evaluate one set."""

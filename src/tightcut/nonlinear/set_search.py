@@ -59,12 +59,18 @@ def _follow_penalties(
     first = step.natural_penalty(step.ratio(vector)) * 2 ** rng.uniform(-4, 4)
     for growth in _PENALTY_GROWTH:
         step.penalty = first * growth
-        vector = descend(step, vector, max_steps=_MOST_STEPS, run=run).vector
+        vector = _descend(step, vector, run)
         if program.at(vector > 0).violations[0] == 0 or run.expired:
             break
     if step.best is not None and program.constraints:
         step.penalty = math.inf
-        descend(step, step.best.astype(float), max_steps=_MOST_STEPS, run=run)
+        _descend(step, step.best.astype(float), run)
+
+
+def _descend(step: SetStep, start: Floats, run: Run) -> Floats:
+    """On a large program, a step costs too much to spend it on a single element's gain."""
+    tolerance = min(1e-3, 1e-8 * _work(step.program))
+    return descend(step, start, tolerance=tolerance, max_steps=_MOST_STEPS, run=run).vector
 
 
 def _start(step: SetStep, scores: Floats | None, rng: np.random.Generator) -> Floats | None:

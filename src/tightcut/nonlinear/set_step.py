@@ -80,7 +80,9 @@ class SetStep:
         """Split R - lambda S into what is linearised, the cut's multiple, and the rest."""
         terms, column = self.program.terms, self.program.cut_column
         weights = self.program.weights[0] - ratio * self.program.weights[1]
-        concave = [f.supermodular if w > 0 else f.submodular for w, f in zip(weights, terms, strict=True)]
+        concave = [
+            f.supermodular if w > 0 else f.submodular for w, f in zip(weights, terms, strict=True)
+        ]
         rest, cut = np.where(concave, 0.0, weights), 0.0
         if column is not None:
             cut, rest[column] = rest[column], 0.0
@@ -108,7 +110,9 @@ class SetStep:
         """Try what the subgradient misses: exact gains, single moves, and some pairs of moves."""
         mask, free = self._mask, self.program.free
         here, flips = self.program.at(mask), self.program.flips(mask)
-        costs = flips.numerators - here.numerators - ratio * (flips.denominators - here.denominators)
+        costs = (
+            flips.numerators - here.numerators - ratio * (flips.denominators - here.denominators)
+        )
         if not self.moves_only:
             wanted = np.where(mask, costs, -costs)
             yield self.threshold(wanted)

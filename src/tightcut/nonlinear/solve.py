@@ -31,7 +31,9 @@ def solve(
     if not smooth and residual > max(tolerance, 1e-7):
         kinked = ProxStep(ratio, tolerance)
         # Near an eigenvector a step gains about the square of the residual.
-        descents.append(descend(kinked, start, tolerance=tolerance**2, max_steps=max_steps, run=run))
+        descents.append(
+            descend(kinked, start, tolerance=tolerance**2, max_steps=max_steps, run=run)
+        )
         residual = kinked.residual(descents[-1].vector, descents[-1].value, run)
     vector = ratio.normalized(descents[-1].vector)
     history = np.minimum.accumulate(np.concatenate([descent.history for descent in descents]))

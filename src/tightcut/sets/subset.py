@@ -27,7 +27,14 @@ class Subset(Result):
         graph: The graph whose nodes the elements are, if any.
     """
 
-    reported: ClassVar[tuple[str, ...]] = ("value", "numerator", "denominator", "size", "nodes", "indices")
+    reported: ClassVar[tuple[str, ...]] = (
+        "value",
+        "numerator",
+        "denominator",
+        "size",
+        "nodes",
+        "indices",
+    )
 
     def __init__(
         self,
@@ -84,7 +91,9 @@ class DenseSubgraph(Subset):
         self.optimal = self.density >= bound * (1 - 1e-10)
 
     def __repr__(self) -> str:
-        return f"DenseSubgraph(density={self.density:.6g}, size={self.size}, optimal={self.optimal})"
+        return (
+            f"DenseSubgraph(density={self.density:.6g}, size={self.size}, optimal={self.optimal})"
+        )
 
     def _figures(self) -> dict[str, str]:
         proof = "optimal" if self.optimal else f"no set exceeds {self.upper_bound:.6g}"

@@ -15,7 +15,9 @@ from tightcut.cli.outputs import Outputs
 def command(
     *,
     graph_file: GraphFile,
-    seed: Annotated[list[str] | None, Option("--seed", "-s", help="A node to include; may repeat.")] = None,
+    seed: Annotated[
+        list[str] | None, Option("--seed", "-s", help="A node to include; may repeat.")
+    ] = None,
     seeds: Annotated[Path | None, Option(help="A file that lists such nodes.")] = None,
     min_size: Annotated[int, Option(help="The fewest nodes in the set.")] = 1,
     max_size: Annotated[int | None, Option(help="The most nodes in the set.")] = None,
