@@ -10,8 +10,6 @@ from tightcut.cli.inputs import GraphFile
 from tightcut.cli.options import Search
 from tightcut.cli.outputs import note
 
-_TABLE_OPTIONS = ("header", "delimiter", "decimal", "encoding", "member")
-
 
 @dataclass(frozen=True)
 class PointTable:
@@ -47,7 +45,7 @@ class PointTable:
 
         if not self.points:
             raise tc.InputError("--label-column needs --points")
-        classes = read_label_column(graph_file.file, label_column, **_table_options(graph_file))
+        classes = read_label_column(graph_file.file, label_column, **graph_file.table_options())
         table = replace(self, exclude=[*(self.exclude or ()), label_column])
         graph = table._neighbor_graph(graph_file, search)
         labels = dict(zip(graph.names.tolist(), classes, strict=True))
@@ -63,7 +61,7 @@ class PointTable:
             columns=self.column,
             exclude=self.exclude or (),
             id_column=self.id_column,
-            **_table_options(graph_file),
+            **graph_file.table_options(),
         )
         for text in table.notes:
             note(text)
@@ -80,7 +78,3 @@ class PointTable:
             n_jobs=search.n_jobs,
             progress=True,
         )
-
-
-def _table_options(graph_file: GraphFile) -> dict[str, Any]:
-    return {name: value for name, value in vars(graph_file).items() if name in _TABLE_OPTIONS}

@@ -1,0 +1,105 @@
+"""Divide an image into segments, unaided or from scribbles."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tightcut.arrays import Labels
+from tightcut.checks import Effort, check_effort, check_integer
+from tightcut.errors import InputError
+from tightcut.flow.outlines import redraw_outlines
+from tightcut.graph.image import as_pixels, pixel_colors, pixel_grid
+from tightcut.graph.regions import find_regions, region_graph
+from tightcut.runtime import Progress, Run
+from tightcut.sets.known import UNKNOWN
+from tightcut.sets.segmentation import Segmentation
+from tightcut.tasks.classify import classify
+from tightcut.tasks.cluster import cluster
+
+MAX_SEGMENTS = 255
+_MOST_REGIONS = 6000
+# Scribbles say what belongs together, so likeness at a distance needs less weight.
+_DISTANT_UNAIDED, _DISTANT_SCRIBBLED = 0.25, 0.05
+
+
+def segment(
+    image: Any,
+    n_segments: int | None = None,
+    *,
+    scribbles: Any = None,
+    effort: Effort = "default",
+    time_limit: float | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> Segmentation:
+    """Divide an image by colour and texture. A segment may have several pieces.
+
+    Pixels are merged into small regions, the graph of the regions is clustered or classified,
+    and minimum cuts redraw the outlines pixel by pixel.
+
+    Args:
+        image: Whatever ``image_graph`` accepts.
+        n_segments: How many segments to find without scribbles; two by default.
+        scribbles: Whole numbers of height x width: 0 for an unmarked pixel, and otherwise the
+            segment that the pixel must be in.
+
+    >>> image = [[0, 1, 0, 9], [1, 0, 9, 8]]
+    >>> segment(image, scribbles=[[1, 0, 0, 0], [0, 0, 0, 2]]).labels.tolist()
+    [[1, 1, 1, 2], [1, 1, 2, 2]]
+    """
+    check_effort(effort)
+    pixels = as_pixels(image)
+    height, width, _ = pixels.shape
+    segments, marks = _read_request(n_segments, scribbles, (height, width))
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        grid, colors = pixel_grid(height, width), pixel_colors(pixels)
+        regions = find_regions(grid, colors, marks, _MOST_REGIONS, run)
+        search: dict[str, Any] = {
+            "effort": effort,
+            "time_limit": max(run.seconds_left, 0) / 2 if run.timed else None,
+            "random_state": run.seed,
+            "n_jobs": n_jobs,
+            "progress": run.report,
+        }
+        if scribbles is None:
+            graph = region_graph(regions, colors, width, _DISTANT_UNAIDED, run)
+            labels = cluster(graph, len(segments), **search).labels
+        else:
+            graph = region_graph(regions, colors, width, _DISTANT_SCRIBBLED, run)
+            known = {region: mark for region, mark in enumerate(regions.marks) if mark != UNKNOWN}
+            labels = classify(graph, known, **search).codes
+        codes = redraw_outlines(grid, colors, regions, labels, marks == UNKNOWN, run)
+    return Segmentation(pixels, _largest_first(codes) if scribbles is None else codes, segments)
+
+
+def _read_request(
+    n_segments: int | None, scribbles: Any, shape: tuple[int, int]
+) -> tuple[NDArray[Any], Labels]:
+    """Return the segments' labels, and for each pixel the position among them of its scribble."""
+    n_pixels = shape[0] * shape[1]
+    if scribbles is None:
+        count = 2 if n_segments is None else n_segments
+        count = check_integer("n_segments", count, 1, min(n_pixels, MAX_SEGMENTS))
+        return np.arange(count, dtype=np.int32), np.full(n_pixels, UNKNOWN, np.int32)
+    numbers = np.asarray(scribbles)
+    if numbers.shape != shape:
+        raise InputError(f"the scribbles have shape {numbers.shape}, and the image has {shape}")
+    whole = numbers.dtype.kind in "biuf" and np.isfinite(numbers).all() and not (numbers % 1).any()
+    if not whole or numbers.min() < 0:
+        raise InputError("scribbles must be whole numbers: 0 where unmarked, else a segment's own")
+    segments = np.unique(numbers[numbers > 0])
+    if not 2 <= len(segments) <= MAX_SEGMENTS:
+        raise InputError(
+            f"scribbles must mark from 2 to {MAX_SEGMENTS} segments, the background among them, "
+            f"not {len(segments)}"
+        )
+    if n_segments not in (None, len(segments)):
+        raise InputError(f"n_segments is {n_segments}, but the scribbles mark {len(segments)}")
+    marks = np.where(numbers > 0, segments.searchsorted(numbers), UNKNOWN)
+    return segments, marks.astype(np.int32).ravel()
+
+
+def _largest_first(codes: Labels) -> Labels:
+    return np.argsort(np.argsort(-np.bincount(codes), kind="stable")).astype(np.int32)[codes]

@@ -1,0 +1,173 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import tightcut as tc
+from tests import gallery
+
+RED, GREEN = np.array([0.8, 0.3, 0.3]), np.array([0.3, 0.55, 0.3])
+
+
+def disc(radius=30, shape=(100, 140)):
+    rows, columns = np.indices(shape)
+    return np.hypot(rows - 0.45 * shape[0], columns - 0.4 * shape[1]) < radius
+
+
+def painted(mask, noise=0.05):
+    """Red on a green of about the same brightness, in 8 bits."""
+    image = np.where(mask[..., None], RED, GREEN)
+    image = image + np.random.default_rng(0).normal(0, noise, image.shape)
+    return (255 * image.clip(0, 1)).astype(np.uint8)
+
+
+def overlap(found, truth):
+    return (found & truth).sum() / (found | truth).sum()
+
+
+def strokes():
+    marks = np.zeros((100, 140), int)
+    marks[45, 50:60], marks[90, 100:130] = 5, 2
+    return marks
+
+
+def test_image_graph_is_the_grid_with_the_stated_weights():
+    image = np.random.default_rng(0).random((5, 7))
+    pattern = gallery.grid(5, 7).to_scipy().toarray() > 0
+    gaps = np.subtract.outer(image.ravel(), image.ravel()) ** 2
+    expected = pattern * np.maximum(np.exp(-3 * gaps / (2 * gaps[pattern].mean())), 1e-4)
+    for scale in (1, 1e-12, 1e12):
+        graph = tc.image_graph(scale * image, contrast=3)
+        np.testing.assert_allclose(graph.to_scipy().toarray(), expected, rtol=1e-4)
+
+
+def test_the_best_cut_of_an_image_graph_follows_the_edge():
+    mask = disc(8, (30, 30))
+    assert tc.best_cut(tc.image_graph(painted(mask))).mask.tolist() == mask.ravel().tolist()
+
+
+@pytest.mark.parametrize("radius", [10, 30])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_disc_is_found_unaided(radius, noise):
+    result = tc.segment(painted(disc(radius), noise))
+    assert overlap(result.labels == 1, disc(radius)) > 0.95
+
+
+def test_grey_bands_are_numbered_by_size():
+    truth = np.tile(np.repeat([2, 0, 1], [25, 60, 40]), (80, 1))
+    image = truth + np.random.default_rng(0).normal(0, 0.15, truth.shape)
+    assert (tc.segment(image, 3).labels == truth).mean() > 0.995
+
+
+def test_scribbles_keep_their_numbers_and_are_obeyed():
+    marks = strokes()
+    marks[5, 5] = 5  # against the colours
+    result = tc.segment(painted(disc(), 0.1), scribbles=marks)
+    assert result.segments.tolist() == [2, 5]
+    assert overlap(result.labels == 5, disc()) > 0.95
+    assert (result.labels == marks)[marks > 0].all()
+
+
+@pytest.mark.parametrize(("shape", "k"), [((1, 1), 1), ((1, 9), 2), ((3, 3), 9), ((90, 90), 7)])
+def test_a_blank_image_gives_exactly_k_segments(shape, k):
+    result = tc.segment(np.zeros(shape), k)
+    assert np.unique(result.labels).tolist() == list(range(k))
+    assert result.overlay().shape == (*shape, 3)
+    assert len(result.to_frame()) == result.sizes.sum() == np.prod(shape)
+
+
+def test_threads_change_nothing():
+    image = np.random.default_rng(0).random((90, 90, 5))
+    one, many = (tc.segment(image, 4, n_jobs=jobs).labels for jobs in (1, 3))
+    np.testing.assert_array_equal(one, many)
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "message"),
+    [
+        ([1, 2], {}, "height x width"),
+        ("photo.png", {}, "height x width"),
+        ([[0, np.nan]], {}, "NaN"),
+        (np.broadcast_to(0, (6000, 6000)), {}, "past the limit"),
+        ([[0, 1]], {"n_segments": 3}, "from 1 to 2"),
+        ([[0, 1]], {"scribbles": [[1], [2]]}, "shape"),
+        ([[0, 1]], {"scribbles": [[1, 0]]}, "from 2 to 255"),
+        ([[0, 1]], {"scribbles": [[1, 0.5]]}, "whole numbers"),
+        ([[0, 1]], {"scribbles": [[1, 2]], "n_segments": 1}, "the scribbles mark 2"),
+    ],
+)
+def test_bad_input_is_refused(image, options, message):
+    with pytest.raises(tc.InputError, match=message):
+        tc.segment(image, **options)
+
+
+def save_as(kind, path):
+    picture = Image.fromarray(painted(disc()))
+    if kind == "16-bit":  # the two greys share their high byte
+        Image.fromarray((30_000 + 100 * disc()).astype(np.uint16)).save(path, "PNG")
+    elif kind == "alpha":  # the hidden colours say something else
+        hidden = Image.fromarray(painted(disc() | (np.arange(140) > 100)))
+        hidden.putalpha(Image.fromarray(disc()))
+        hidden.save(path, "PNG")
+    elif kind == "palette":
+        picture.quantize(64).save(path, "GIF")
+    elif kind == "cmyk":
+        picture.convert("CMYK").save(path, "TIFF")
+    else:
+        exif = Image.Exif()
+        exif[0x0112] = 6
+        picture.transpose(Image.Transpose.ROTATE_90).save(path, "JPEG", exif=exif, quality=95)
+
+
+@pytest.mark.parametrize("kind", ["16-bit", "alpha", "palette", "cmyk", "rotated"])
+def test_command_writes_a_mask_and_an_overlay(command, tmp_path, kind):
+    image, mask, overlay = (tmp_path / name for name in ("image", "mask.png", "overlay.png"))
+    save_as(kind, image)
+    assert command("segment", image, "-o", mask, "--overlay", overlay).code == 0
+    with Image.open(mask) as labels, Image.open(overlay) as tinted:
+        assert overlap(np.asarray(labels) == 1, disc()) > 0.95
+        assert np.unique(labels.convert("L")).tolist() == [0, 255]
+        assert (tinted.size, tinted.mode) == ((140, 100), "RGB")
+
+
+@pytest.mark.parametrize("canvas", ["transparent", "white", "photo", "soft brush"])
+def test_command_reads_scribbles_on_any_canvas(command, tmp_path, canvas):
+    photo = Image.fromarray(painted(disc()))
+    photo.save(tmp_path / "photo.png")
+    blank = Image.new("RGBA", photo.size, (0, 0, 0, 0) if canvas == "transparent" else "white")
+    drawing = photo if canvas == "photo" else blank
+    ImageDraw.Draw(drawing).line([(45, 40), (65, 50)], "red", 7)
+    ImageDraw.Draw(drawing).line([(100, 90), (130, 70)], "black", 7)
+    if canvas == "soft brush":
+        drawing = drawing.rotate(2, Image.Resampling.BILINEAR, fillcolor="white")
+    drawing.save(tmp_path / "strokes.png")
+    files = "--scribbles", tmp_path / "strokes.png", "-o", tmp_path / "mask.npy"
+    result = json.loads(command("segment", tmp_path / "photo.png", *files, "--json").out)
+    assert result["segments"] == [1, 2]
+    assert overlap(np.load(tmp_path / "mask.npy") == 2, disc()) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.png"], "cannot be read as an image"),
+        (["cut-short.png"], "cannot be read as an image"),
+        (["huge.png"], "past the limit"),
+        (["photo.png", "-o", "mask.jpg"], "must end in"),
+        (["photo.png", "--overlay", "photo.png"], "would overwrite"),
+        (["photo.png", "--scribbles", "small.png"], "small.png has 4 x 4 pixels"),
+        (["photo.png", "--scribbles", "lossy.jpg"], "cover most of the picture"),
+    ],
+)
+def test_command_refuses_bad_files(command, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    for name in ("photo.png", "lossy.jpg"):
+        Image.fromarray(painted(disc())).save(name)
+    Image.new("1", (4, 4)).save("small.png")
+    if "huge.png" in arguments:
+        Image.new("1", (6000, 6000)).save("huge.png")
+    (tmp_path / "cut-short.png").write_bytes((tmp_path / "photo.png").read_bytes()[:500])
+    run = command("segment", *arguments)
+    assert run.code == 2
+    assert message in run.err
