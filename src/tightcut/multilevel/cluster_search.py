@@ -12,7 +12,7 @@ from tightcut.multilevel.evolution import Evolution, Strategy
 from tightcut.multilevel.goal import Goal, Score, score
 from tightcut.multilevel.level import Level
 from tightcut.multilevel.passes import MovePlan
-from tightcut.multilevel.regrouping import exchange_loose_nodes, measure_parts, merge_in_stages
+from tightcut.multilevel.regrouping import exchange_loose_nodes, measure_parts, merge_in_stages, ratio_goal
 from tightcut.multilevel.splitting import split_recursively
 from tightcut.runtime import Run
 
@@ -33,6 +33,7 @@ CLUSTERING = {
 _SPLITS = replace(_MOVES, tries=0, beam=0.0)
 _MOST_PARTS_SPLIT = 64  # splitting off one small part after another takes quadratic time
 _EVEN_FLOORS = (0.4, 0.7)  # of an even share
+_WEAR = 0.85  # the lightest part keeps this share of its load on each level
 _TINY, _TINY_STARTS = 40, 12  # on so few nodes, random starts cost nothing
 
 
@@ -56,7 +57,11 @@ class EvenCycle(Cycle):
     """
 
     def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
-        (violation, cost), labels = super().refine(level, labels)
+        # On a social network the moves alone would wear even parts down to the bound.
+        loads = np.bincount(labels, level.sizes)
+        least = max(self.goal.lower[0], min(_WEAR * loads.min(), _EVEN_FLOORS[-1] * loads.mean()))
+        goal = ratio_goal(self.goal.shape, len(loads), least)
+        (violation, cost), labels = Cycle(goal, self.plan, self.rng, self.run).refine(level, labels)
         cost *= concentration(np.bincount(labels, level.sizes))
         return Solution(Score(violation, cost), labels)
 

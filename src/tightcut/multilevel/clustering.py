@@ -18,8 +18,8 @@ from tightcut.sets.balances import PRODUCT
 USABLE = 0.15  # of an even share; a lighter cluster must stand out
 _SMALLEST = 0.002  # of an even share
 _FEWEST_NODES = 8
-_GAP = 3.0  # by which the ratios of clusters that stand out lie below all others
-_GAP_TO_LEAVE_A_GIANT = 8.0
+# A small cluster stands out if its ratio lies this far below that of a large one, or another small.
+_GAP_TO_LARGE, _GAP_TO_SMALL = 3.0, 20.0
 
 
 def least_clusters(level: Level, goal: Goal, effort: str, run: Run, *, even: bool = False) -> Labels:
@@ -78,9 +78,10 @@ def standouts(level: Level, k: int, run: Run) -> Labels:
     sizeable = (np.bincount(labels) >= _FEWEST_NODES) & (loads >= least * _SMALLEST / USABLE)
     small = np.flatnonzero((loads < least) & sizeable)
     small = small[np.argsort(ratios[small], kind="stable")]
-    rivals = np.append(ratios[small][1:], ratios.max())
-    gaps = np.where(np.arange(len(small)) == k - 2, _GAP_TO_LEAVE_A_GIANT, _GAP)
-    clear = np.flatnonzero((gaps * ratios[small] < rivals)[: k - 1])
+    limits = np.append(ratios[small][1:] / _GAP_TO_SMALL, ratios.max() / _GAP_TO_LARGE)
+    clear = np.flatnonzero((ratios[small] < limits)[: k - 1])
+    import os
+    if os.environ.get("DBG"): print(k, np.bincount(labels), ratios)
     count = clear[-1] + 1 if len(clear) else 0
     numbers[small[:count]] = np.arange(count)
     return numbers[labels]

@@ -1,18 +1,26 @@
 """Clustering: k parts, each with little cut for its volume or size."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
+from tightcut.arrays import Indices, Labels
 from tightcut.checks import Effort, check_choice, check_effort, check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph
-from tightcut.multilevel.clustering import least_clusters, usable_clusters
-from tightcut.multilevel.goal import Goal
-from tightcut.multilevel.level import make_level, restrict
+from tightcut.multilevel.clustering import least_clusters, untimed, usable_clusters, usable_load
+from tightcut.multilevel.gaps import widest_gap
+from tightcut.multilevel.level import Level, coarse_labels, make_level, merge
+from tightcut.multilevel.merging import merge_parts
+from tightcut.multilevel.regrouping import ratio_goal
+from tightcut.multilevel.rivalry import separate_rivals
 from tightcut.runtime import Progress, Run
-from tightcut.sets.balances import OBJECTIVES, ROUNDING
+from tightcut.sets.balances import OBJECTIVES, MeasureBalance
 from tightcut.sets.partition import Partition
+from tightcut.sets.split_tree import SplitTree, number_by_first_node
+from tightcut.tasks.pairs import Pairs, bind_must_links, make_rivalry, read_pairs, read_strength
 
 
 def cluster(
@@ -20,7 +28,10 @@ def cluster(
     n_clusters: int,
     objective: str = "normalized_cut",
     *,
-    min_fraction: float | str = "auto",
+    min_fraction: float | Literal["auto"] = "auto",
+    must_link: Any = (),
+    cannot_link: Any = (),
+    soft: bool | float = False,
     effort: Effort = "default",
     time_limit: float | None = None,
     random_state: int | None = 0,
@@ -29,28 +40,137 @@ def cluster(
 ) -> Partition:
     """Divide a graph into ``n_clusters`` non-empty clusters that are loosely tied to each other.
 
+    Args:
+        graph: Anything that ``Graph`` accepts.
+        n_clusters: The number of clusters; ``suggest_n_clusters`` proposes one.
+        objective: ``"normalized_cut"`` or ``"ratio_cut"``, the sum over the clusters of cut / volume
+            or cut / size; ``"conductance"`` or ``"cheeger"``, the largest such ratio.
+        min_fraction: The least share of the volume or size in each cluster. 0 minimises the pure
+            objective, which often yields specks and a giant. ``"auto"`` admits a small cluster only
+            if it is set apart as no other is, and prefers even ones among near-equal answers.
+        must_link: Pairs of nodes that share a cluster.
+        cannot_link: Pairs of nodes that do not. Pairs that conflict are an error that shows them.
+        soft: Let pairs be broken, and list those in ``violations``. A broken pair counts as this
+            many mean degrees of cut; True is 0.5.
+        effort, time_limit, random_state, n_jobs, progress: As for ``best_cut``.
+
+    Returns:
+        The clusters, numbered in the order of their first nodes, with the ``tree`` of their splits.
+
     >>> triangles = Graph.from_edges("abcdefc", "bcaefdd")
-    >>> cluster(triangles, 2).sizes.tolist()
-    [3, 3]
+    >>> cluster(triangles, 2).labels.tolist()
+    [0, 0, 0, 1, 1, 1]
+    >>> cluster(triangles, 2, cannot_link=[("a", "c")]).labels.tolist()
+    [0, 0, 1, 1, 1, 1]
     """
+    graph = _with_nodes(graph)
+    k = check_integer("n_clusters", n_clusters, 1, graph.n_nodes)
+    balance = OBJECTIVES[check_choice("objective", objective, OBJECTIVES)]
+    auto = isinstance(min_fraction, str) and min_fraction == "auto"
+    if not auto:
+        share = check_number(f"min_fraction, if not 'auto', for {k} clusters", min_fraction, 0, 1 / k)
+        balance = replace(balance, min_fraction=share)
+    pairs = Pairs(*read_pairs(graph, must_link, cannot_link), read_strength(soft))
+    check_effort(effort)
+    with Run(n_jobs, progress, time_limit, random_state) as run:
+        labels = find_clusters(graph, balance, k, pairs, (), effort, run, auto=auto)
+    if np.bincount(labels, balance.measures(graph), k).min() < balance.least(graph):
+        raise InputError(
+            f"the search found no {k} clusters that each hold {min_fraction:g} of the total; "
+            "heavy nodes, an odd total or the pairs can rule them out, so ask for less"
+        )
+    labels = number_by_first_node(labels, k)
+    tree = _split_tree(graph, balance, labels, k)
+    return Partition(graph, labels, k, objective, violations=pairs.violations(graph, labels), tree=tree)
+
+
+def suggest_n_clusters(
+    graph: Any,
+    max_clusters: int = 20,
+    *,
+    random_state: int | None = 0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
+) -> int:
+    """Return the number of clusters, from 2 to ``max_clusters``, after which splits cost far more.
+
+    This is the eigengap rule, with cuts in place of eigenvalues. It always names a number, even for
+    a graph without clusters, such as a grid; a single node gives 1.
+
+    >>> import networkx as nx
+    >>> suggest_n_clusters(nx.ring_of_cliques(5, 6))
+    5
+    """
+    graph = _with_nodes(graph)
+    most = check_integer("max_clusters", max_clusters, 2)
+    if graph.n_edges == 0:
+        return min(graph.n_nodes, 2)
+    with Run(n_jobs, progress, random_state=random_state) as run:
+        return widest_gap(make_level(graph.adjacency, graph.volumes), most, run)
+
+
+def find_clusters(
+    graph: Graph,
+    balance: MeasureBalance,
+    k: int,
+    pairs: Pairs,
+    starts: Sequence[Labels],
+    effort: str,
+    run: Run,
+    *,
+    auto: bool = False,
+) -> Labels:
+    """Return k non-empty clusters that meet all hard pairs, and the balance if the search could."""
+    level, groups = bind_must_links(graph, balance, pairs, k)
+    unmet = len(pairs.cannot_link if pairs.hard else pairs.ends)
+    rivalry = make_rivalry(graph, pairs, level, groups, k) if unmet or starts else None
+    ballast = np.empty(0, np.int64) if auto or balance.by_volume else _ballast(graph, pairs, level)
+    goal = ratio_goal(balance.shape, k, max(balance.least(graph) - len(ballast) // k, 0.0))
+    # With pairs to meet, this clustering is only one of several starts.
+    first = untimed(run) if rivalry else run
+    if auto:
+        labels = usable_clusters(level, balance.shape, k, effort, first)
+        lightest = np.bincount(labels, level.sizes).min()
+        goal = ratio_goal(balance.shape, k, min(usable_load(level, k), 0.9 * lightest))
+    else:
+        labels = least_clusters(level, goal, effort, first)
+    if rivalry and k > 1:
+        if groups is not None:
+            starts = [coarse_labels(start, groups, len(labels)) for start in starts]
+        labels = separate_rivals(rivalry, goal, [labels, *starts], effort, run, even=auto)
+    labels = labels if groups is None else labels.take(groups)
+    if len(ballast):
+        labels[ballast] = _even_out(np.bincount(np.delete(labels, ballast)), len(ballast))
+    return labels
+
+
+def _with_nodes(graph: Any) -> Graph:
     graph = as_graph(graph)
     if graph.n_nodes == 0:
         raise InputError("the graph has no nodes")
-    k = check_integer("n_clusters", n_clusters, 1, graph.n_nodes)
-    balance = OBJECTIVES[check_choice("objective", objective, OBJECTIVES)]
-    check_effort(effort)
-    share = (
-        0.3 / k if min_fraction == "auto" else check_number("min_fraction", min_fraction, 0, 1 / k)
-    )
-    level = make_level(graph.adjacency, balance.measures(graph))
-    labels, nodes = np.zeros(graph.n_nodes, np.int32), np.flatnonzero(graph.volumes)
-    if len(nodes) < k:
-        level, nodes = level._replace(sizes=np.ones(graph.n_nodes)), np.arange(graph.n_nodes)
-    if len(nodes) < graph.n_nodes:
-        level = restrict(level, nodes)
-    least = share * level.sizes.sum() * (1 - ROUNDING)
-    with Run(n_jobs, progress, time_limit, random_state) as run:
-        if k > 1:
-            goal = Goal(balance.shape, np.full(k, least), np.full(k, np.inf))
-            labels[nodes] = usable_clusters(level,balance.shape,k,effort,run) if min_fraction=='auto' else least_clusters(level, goal, effort, run)
-    return Partition(graph, labels, k, objective)
+    return graph
+
+
+def _ballast(graph: Graph, pairs: Pairs, level: Level) -> Indices:
+    """Return the isolated nodes that the search ignored, and that may join any cluster."""
+    if level.sizes.all():
+        return np.empty(0, np.int64)
+    return np.setdiff1d(np.flatnonzero(graph.volumes == 0), pairs.ends)
+
+
+def _even_out(sizes: Indices, count: int) -> Indices:
+    """Return the cluster for each of ``count`` more nodes, which fill the smallest ones up."""
+    order = np.argsort(sizes, kind="stable")
+    ranks = np.arange(1, len(sizes) + 1)
+    totals = np.cumsum(sizes[order]) + count
+    filled = int(np.count_nonzero(totals >= ranks * sizes[order]))
+    height, extra = divmod(int(totals[filled - 1]), filled)
+    return np.repeat(order[:filled], height + (ranks[:filled] <= extra) - sizes[order[:filled]])
+
+
+def _split_tree(graph: Graph, balance: MeasureBalance, labels: Labels, k: int) -> SplitTree:
+    whole = make_level(graph.adjacency, balance.measures(graph))
+    quotient = merge(whole, labels.view(np.uint32), k)
+    quotient.sizes[quotient.sizes == 0] = 1.0
+    _, joiners, hosts = merge_parts(quotient, ratio_goal(balance.shape, 1, 0.0), 1)
+    return SplitTree(labels, quotient.adjacency, hosts[::-1], joiners[::-1])

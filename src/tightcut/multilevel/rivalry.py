@@ -1,0 +1,155 @@
+"""Clustering with cannot-links: colour their ends, hold those fixed, refine the rest, and repeat."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tightcut.arrays import Indices, Labels
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.coarsening import NO_CLASSES, contract
+from tightcut.multilevel.cluster_search import CLUSTERING, concentration, random_starts
+from tightcut.multilevel.coloring import Forest, negotiate, orient_trees, vote
+from tightcut.multilevel.cycle import Cycle, Solution, best_of
+from tightcut.multilevel.goal import Goal, Score, score
+from tightcut.multilevel.level import FREE, Level, coarse_labels, gather_fixed, make_level
+from tightcut.multilevel.merging import merge_parts
+from tightcut.multilevel.regrouping import measure_parts, ratio_goal
+from tightcut.randomness import Stream, stream
+from tightcut.runtime import Run
+from tightcut.sets.balances import PRODUCT
+
+_VOTED_STARTS = {"fast": 1, "default": 3, "best": 16}
+_ROUNDS = {"fast": 2, "default": 3, "best": 8}
+_VOTE = 0.5  # of a typical degree: roughly the cut that it takes to meet a pair by force
+_LIGHTEST_VOTED = 0.3  # of an even share
+
+
+class Rivalry(NamedTuple):
+    """Pairs of a level's nodes that belong in different parts."""
+
+    level: Level
+    terrain: Level  # the level without the edges of soft must-links, which mislead coarsening
+    rivals: Adjacency  # a weight is the cut that breaking the pair counts as; infinite if hard
+    nodes: Indices  # those with a rival
+    scale: float  # a typical degree
+    forest: Forest | None = None  # of hard pairs and two parts, where depth decides the colours
+    colors: Labels | None = None  # of hard pairs and more parts: one way to meet them all
+
+    def recolor(self, labels: Labels, k: int, rng: Stream) -> Labels:
+        """Return nearby labels that break no hard pair."""
+        labels, ties = labels.copy(), self.level.adjacency
+        if self.forest is not None:
+            orient_trees(ties, self.forest, self.nodes, labels)
+        elif self.colors is None:
+            vote(ties, self.rivals, self.nodes.copy(), labels, k, rng)
+        elif not negotiate(ties, self.rivals, self.nodes, labels, k, self.scale, rng)[0]:
+            labels[self.nodes] = self.colors[self.nodes]
+            _fill_empty_parts(labels, k)
+        return labels
+
+    def votes(self) -> Adjacency:
+        """Return the rivals with finite weights."""
+        weights = self.rivals.weights
+        return self.rivals._replace(weights=np.where(weights < np.inf, weights, _VOTE * self.scale))
+
+    def penalty(self, labels: Labels) -> float:
+        """Return the weight of the broken pairs, counted at both ends as a cut edge is."""
+        offsets, neighbors, weights = self.rivals
+        return float(weights[np.repeat(labels, np.diff(offsets)) == labels[neighbors]].sum())
+
+
+def separate_rivals(
+    rivalry: Rivalry,
+    goal: Goal,
+    starts: Sequence[Labels],
+    effort: str,
+    run: Run,
+    *,
+    even: bool = False,
+) -> Labels:
+    """Return the best labels found that keep rivals apart, never worse than a start that does."""
+    level, plan, votes = rivalry.level, CLUSTERING[effort].plans[0], rivalry.votes()
+
+    def search(job: tuple[int, Labels | None]) -> Solution | None:
+        number, start = job
+        if number >= len(starts) and run.expired:
+            return None
+        cycle = Cycle(goal, plan, stream(run.seed, number), run)
+        if start is None:
+            start = _vote_on_all_levels(cycle, rivalry.terrain, level.adjacency, votes)
+        return _alternate(cycle, rivalry, start, _ROUNDS[effort], even)
+
+    guesses = random_starts(Cycle(goal, plan, stream(run.seed), run), level)
+    jobs = [*starts, *[None] * _VOTED_STARTS[effort], *guesses]
+    found = run.map(search, list(enumerate(jobs)), "meeting the pairs", threaded=not guesses)
+    return best_of([solution for solution in found if solution is not None]).labels
+
+
+def _alternate(
+    cycle: Cycle, rivalry: Rivalry, labels: Labels, rounds: int, even: bool
+) -> Solution:
+    level, k = rivalry.level, len(cycle.goal.lower)
+
+    def rated(labels: Labels) -> Solution:
+        loads, cuts = measure_parts(level, labels, k)
+        penalty = rivalry.penalty(labels)
+        if penalty == np.inf:
+            return Solution(Score(np.inf, np.inf), labels)
+        violation, cost = score(cycle.goal, loads, cuts + penalty / k)
+        return Solution(Score(violation, cost * concentration(loads) if even else cost), labels)
+
+    found, fixed = [rated(labels)], np.full(len(labels), FREE, np.int32)
+    for number in range(rounds):
+        labels = rivalry.recolor(labels, k, cycle.rng)
+        if number and ((fixed[rivalry.nodes] == labels[rivalry.nodes]).all() or cycle.run.expired):
+            break
+        fixed[rivalry.nodes] = labels[rivalry.nodes]
+        pinned, places = gather_fixed(level._replace(fixed=fixed), k)
+        start = coarse_labels(labels, places, len(pinned.sizes))
+        improved = cycle.improve(pinned, start)
+        if improved.score.violation > 0:
+            improved = best_of([improved, cycle.refine(pinned, start)])
+        labels = improved.labels.take(places)
+        found.append(rated(labels))
+    return best_of(found)
+
+
+def _vote_on_all_levels(cycle: Cycle, terrain: Level, ties: Adjacency, votes: Adjacency) -> Labels:
+    """Treat cannot-links as edges of negative weight, whose sums decide for whole regions.
+
+    Holding their ends fixed cannot do that: a region gains nothing by moving until they follow.
+    """
+    k, n = len(cycle.goal.lower), len(terrain.sizes)
+    coarser = cycle.coarsen(terrain, NO_CLASSES, cycle.plan.nodes_per_part)
+    if coarser is None:
+        even_share = float(terrain.sizes.sum()) / k
+        sizes = np.maximum(terrain.sizes, 1e-9 * even_share)
+        signed = make_level(ties, sizes)._replace(adjacency=combine(ties, votes, -1.0))
+        least = max(cycle.goal.lower[0], _LIGHTEST_VOTED * even_share)
+        labels = merge_parts(signed, ratio_goal(PRODUCT, k, least), k).labels
+    else:
+        coarse, clusters = coarser
+        coarse_ties, coarse_votes = (contract(x, clusters, len(coarse.sizes)) for x in (ties, votes))
+        labels = _vote_on_all_levels(cycle, coarse, coarse_ties, coarse_votes).take(clusters)
+    vote(ties, votes, np.arange(n), labels, k, cycle.rng)
+    return labels
+
+
+def combine(first: Adjacency, second: Adjacency, factor: float) -> Adjacency:
+    """Return the edges of the first graph plus ``factor`` times those of the second."""
+    shape = (len(first.offsets) - 1,) * 2
+    a, b = (
+        sparse.csr_array((weights, neighbors.view(np.int32), offsets.view(np.int32)), shape)
+        for offsets, neighbors, weights in (first, second)
+    )
+    total = a + factor * b
+    return Adjacency(total.indptr.astype(np.uint32), total.indices.astype(np.uint32), total.data)
+
+
+def _fill_empty_parts(labels: Labels, k: int) -> None:
+    """A node that moves to an empty part breaks no pair."""
+    empty = np.flatnonzero(np.bincount(labels, minlength=k) == 0)
+    spare = np.delete(np.arange(len(labels)), np.unique(labels, return_index=True)[1])
+    labels[spare[: len(empty)]] = empty

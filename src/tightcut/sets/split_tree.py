@@ -1,0 +1,88 @@
+"""How a graph falls into its clusters, one split after another."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tightcut.arrays import Indices, Labels
+from tightcut.checks import check_integer
+from tightcut.graph.adjacency import Adjacency, boundary_weight
+from tightcut.sets.result import Result, list_names
+
+_SPLITS_SHOWN, _CLUSTERS_SHOWN = 40, 12
+
+
+class Split(NamedTuple):
+    """Two groups of clusters that a split parts, and the weight of the edges between them."""
+
+    left: tuple[int, ...]
+    right: tuple[int, ...]
+    weight: float
+
+
+class SplitTree(Result):
+    """The k - 1 splits that lead from the whole graph to its k clusters, the clearest first.
+
+    Refinement moves nodes and exchanges clusters after the search has split, so the tree is
+    fitted to the final clusters: each of its levels is an exact union of them.
+    """
+
+    reported = ("splits",)
+
+    def __init__(self, labels: Labels, quotient: Adjacency, stays: Indices, leaves: Indices) -> None:
+        """Split i takes the group that cluster ``leaves[i]`` leads from that of ``stays[i]``."""
+        self._labels, self._quotient = labels, quotient
+        self._steps = list(zip(stays.tolist(), leaves.tolist(), strict=True))
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """The splits, from the root down."""
+        k = len(self._steps) + 1
+        groups = {cluster: (cluster,) for cluster in range(k)}
+        slots = np.zeros(k, np.uint32)
+        splits = []
+        for stays, leaves in reversed(self._steps):
+            left, right = sorted((groups[stays], groups.pop(leaves)))
+            groups[stays] = tuple(sorted(left + right))
+            a, b, both = (
+                boundary_weight(self._quotient, np.array(group), slots)
+                for group in (left, right, groups[stays])
+            )
+            splits.append(Split(left, right, max((a + b - both) / 2, 0.0)))
+        return splits[::-1]
+
+    def labels(self, n_clusters: int) -> Labels:
+        """Return the labels after the first ``n_clusters`` - 1 splits, in node order."""
+        k = len(self._steps) + 1
+        n_clusters = check_integer("n_clusters", n_clusters, 1, k)
+        leaders = np.arange(k)
+        for stays, leaves in self._steps[n_clusters - 1 :]:
+            leaders[leaves] = leaders[stays]
+        groups = np.unique(leaders, return_inverse=True)[1].astype(np.int32)
+        return number_by_first_node(groups, n_clusters)[self._labels]
+
+    def __repr__(self) -> str:
+        return f"SplitTree({len(self._steps)} splits)"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"splits": [split._asdict() for split in self.splits]}
+
+    def columns(self) -> dict[str, Any]:
+        return {field: [getattr(split, field) for split in self.splits] for field in Split._fields}
+
+    def describe(self) -> str:
+        def names(group: tuple[int, ...]) -> str:
+            return list_names(group[:_CLUSTERS_SHOWN], len(group))
+
+        return "\n".join(
+            f"{f'split {number}':<15}{names(left)} | {names(right)}  (weight {weight:,.6g})"
+            for number, (left, right, weight) in enumerate(self.splits[:_SPLITS_SHOWN], 1)
+        )
+
+
+def number_by_first_node(labels: Labels, n_parts: int) -> Labels:
+    """Renumber non-empty parts in the order in which they first appear."""
+    firsts = np.full(n_parts, len(labels))
+    np.minimum.at(firsts, labels, np.arange(len(labels)))
+    return firsts.argsort().argsort().astype(np.int32).take(labels)

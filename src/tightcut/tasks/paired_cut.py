@@ -1,0 +1,74 @@
+"""The best cut under must-link and cannot-link pairs."""
+
+import numpy as np
+
+from tightcut.arrays import Indices, Mask
+from tightcut.graph.adjacency import label_components
+from tightcut.graph.core import Graph
+from tightcut.multilevel.clustering import untimed
+from tightcut.multilevel.parts import assess
+from tightcut.multilevel.level import make_level
+from tightcut.runtime import Run
+from tightcut.sets.balances import Balance, MeasureBalance, as_balance
+from tightcut.sets.cut import Cut, Problem
+from tightcut.tasks.cluster import find_clusters
+from tightcut.tasks.pairs import Pairs, link
+
+_GUIDES = (("conductance", 0.0), ("normalized_cut", 0.0), ("cheeger", 0.1), ("cheeger", 0.4))
+_MOST_FLIPS, _MOST_ARCS_READ = 2000, 2e8
+
+
+def find_paired_cut(
+    graph: Graph, balance: Balance, pairs: Pairs, starts: list[Mask], effort: str, run: Run
+) -> Mask:
+    """Return a cut that meets all hard pairs, and is never worse than a start that does.
+
+    It misses the balance only if the search could not meet it.
+    """
+
+    def value(mask: Mask) -> float:
+        return _priced_value(graph, balance, pairs, mask)
+
+    def search(guide: Balance, run: Run) -> Mask:
+        assert isinstance(guide, MeasureBalance)
+        given = [start.astype(np.int32) for start in starts]
+        return find_clusters(graph, guide, 2, pairs, given, effort, run).astype(bool)
+
+    if isinstance(balance, MeasureBalance):
+        return min([search(balance, run), *starts], key=value)
+    # Only built-in balances carry over to coarse graphs, so their cuts start a descent.
+    guesses = [search(as_balance(*guide), untimed(run)) for guide in _GUIDES]
+    guesses += [start for start in starts if value(start) < np.inf]
+    distinct = {guess.tobytes(): guess for guess in guesses}.values()
+    return min((_flip_blocks(graph, balance, pairs, guess, run) for guess in distinct), key=value)
+
+
+def _priced_value(graph: Graph, balance: Balance, pairs: Pairs, mask: Mask) -> float:
+    """Return the objective, with broken pairs counted as cut."""
+    indices = np.flatnonzero(mask)
+    denominator = balance.value(graph, indices) if 0 < len(indices) < len(mask) else 0.0
+    if denominator <= 0:
+        return np.inf
+    broken = sum(map(len, pairs.broken(mask)))
+    weight = Cut(graph, indices, Problem()).weight
+    return (weight + (broken * pairs.price(graph) if broken else 0.0)) / denominator
+
+
+def _flip_blocks(graph: Graph, balance: Balance, pairs: Pairs, mask: Mask, run: Run) -> Mask:
+    """Move blocks to the other side while that helps. A block is a node with all hard pairs reach."""
+    blocks: Indices = np.arange(graph.n_nodes)
+    if pairs.hard:
+        blocks[:] = label_components(link(graph.n_nodes, pairs.ends.reshape(-1, 2)))[1]
+    level = make_level(graph.adjacency, graph.volumes)
+    best = _priced_value(graph, balance, pairs, mask)
+    budget = int(min(_MOST_FLIPS, _MOST_ARCS_READ / (graph.n_nodes + 2 * graph.n_edges)))
+    improved = True
+    while improved and budget > 0 and not run.expired:
+        outer = assess(level, mask.astype(np.int32), 2).outer
+        cheapest = np.argsort(np.bincount(blocks, level.degrees - 2 * outer), kind="stable")
+        improved = False
+        for block in cheapest[: budget // 4 + 1].tolist():
+            flipped, budget = mask ^ (blocks == block), budget - 1
+            if (value := _priced_value(graph, balance, pairs, flipped)) < best:
+                mask, best, improved = flipped, value, True
+    return mask
