@@ -12,28 +12,26 @@ from tightcut.multilevel.evolution import Evolution, Strategy
 from tightcut.multilevel.goal import Goal, Score, score
 from tightcut.multilevel.level import Level
 from tightcut.multilevel.passes import MovePlan
-from tightcut.multilevel.regrouping import exchange_loose_nodes, measure_parts, merge_in_stages, ratio_goal
+from tightcut.multilevel.regrouping import exchange_loose_nodes, hold_loads, measure_parts, merge_in_stages
 from tightcut.multilevel.splitting import split_recursively
 from tightcut.runtime import Run
 
-_MOVES = Plan(
-    MovePlan(passes=3, patience=50), nodes_per_part=15, growth=12.0, size_penalties=(0.5,), beam=0.25
-)
-_FLOWS = replace(_MOVES, bands=BandPlan(rounds=1))
+_MOVES = Plan(MovePlan(3, 50), tries=0, nodes_per_part=10, growth=12.0, size_penalties=(0.5,))
+_FLOWS = replace(_MOVES, bands=BandPlan(rounds=1, width=3.0, steps=1), tries=1)
+_THOROUGH = replace(_FLOWS, bands=BandPlan(rounds=2), nodes_per_part=15, beam=0.25)
 CLUSTERING = {
-    "fast": Strategy((replace(_MOVES, tries=0),)),
-    "default": Strategy((replace(_FLOWS, tries=1),)),
+    "fast": Strategy((_MOVES,)),
+    "default": Strategy((_FLOWS,)),
     "best": Strategy(
-        (_FLOWS, replace(_FLOWS, nodes_per_part=30, growth=6.0, size_penalties=(0.5, 1.0))),
+        (_THOROUGH, replace(_THOROUGH, nodes_per_part=30, growth=6.0, size_penalties=(0.5, 1.0))),
         starts=8,
         rounds=4,
         brood=4,
     ),
 }
-_SPLITS = replace(_MOVES, tries=0, beam=0.0)
+_SPLITS = replace(_MOVES, nodes_per_part=15)
 _MOST_PARTS_SPLIT = 64  # splitting off one small part after another takes quadratic time
 _EVEN_FLOORS = (0.4, 0.7)  # of an even share
-_WEAR = 0.85  # the lightest part keeps this share of its load on each level
 _TINY, _TINY_STARTS = 40, 12  # on so few nodes, random starts cost nothing
 
 
@@ -57,10 +55,7 @@ class EvenCycle(Cycle):
     """
 
     def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
-        # On a social network the moves alone would wear even parts down to the bound.
-        loads = np.bincount(labels, level.sizes)
-        least = max(self.goal.lower[0], min(_WEAR * loads.min(), _EVEN_FLOORS[-1] * loads.mean()))
-        goal = ratio_goal(self.goal.shape, len(loads), least)
+        goal = hold_loads(self.goal, level, labels)
         (violation, cost), labels = Cycle(goal, self.plan, self.rng, self.run).refine(level, labels)
         cost *= concentration(np.bincount(labels, level.sizes))
         return Solution(Score(violation, cost), labels)
@@ -100,10 +95,8 @@ def random_starts(cycle: Cycle, level: Level) -> list[Labels]:
 def _start(cycle: Cycle, level: Level, floors: tuple[float, ...]) -> list[Solution]:
     k, least = len(cycle.goal.lower), cycle.goal.lower[0]
     even_share = float(level.sizes.sum()) / k
-    starts = [
-        merge_in_stages(cycle, level, floor)
-        for floor in (least, *(floor * even_share for floor in floors))
-    ]
+    starts = [merge_in_stages(cycle, level, least)]
+    starts += [merge_in_stages(cycle, level, floor * even_share, even=True) for floor in floors]
     if cycle.plan.tries and k <= _MOST_PARTS_SPLIT:
         starts.append(split_recursively(cycle, level, replace(_SPLITS, bands=cycle.plan.bands)))
     return [cycle.refine(level, labels) for labels in starts + random_starts(cycle, level)]

@@ -80,8 +80,6 @@ def standouts(level: Level, k: int, run: Run) -> Labels:
     small = small[np.argsort(ratios[small], kind="stable")]
     limits = np.append(ratios[small][1:] / _GAP_TO_SMALL, ratios.max() / _GAP_TO_LARGE)
     clear = np.flatnonzero((ratios[small] < limits)[: k - 1])
-    import os
-    if os.environ.get("DBG"): print(k, np.bincount(labels), ratios)
     count = clear[-1] + 1 if len(clear) else 0
     numbers[small[:count]] = np.arange(count)
     return numbers[labels]

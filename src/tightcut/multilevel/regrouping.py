@@ -13,6 +13,8 @@ from tightcut.multilevel.level import Level, merge
 from tightcut.multilevel.merging import merge_parts
 
 _STAGES = (4.0, 2.0, 1.4)  # parts over those wanted; nodes move between the stages
+_HELD = (0.7, 2.5)  # the range of even loads, over their mean
+_WEAR = 0.85  # the share of its load that the lightest part keeps in one refinement
 _LOOSE = 2.0  # a node is tried as a part if its ratio is below this many times the worst part's
 
 
@@ -32,15 +34,25 @@ def merge_down(level: Level, labels: Labels, count: int, goal: Goal) -> Labels:
     return merge_parts(quotient, goal, len(goal.lower)).labels.take(labels)
 
 
-def merge_in_stages(cycle: Cycle, level: Level, least: float) -> Labels:
+def hold_loads(goal: Goal, level: Level, labels: Labels) -> Goal:
+    """Tighten the bounds around even parts, which moves would wear down to specks and a giant."""
+    loads = np.bincount(labels, level.sizes)
+    least = max(goal.lower[0], min(_WEAR * loads.min(), _HELD[0] * loads.mean()))
+    most = _HELD[1] * loads.sum() / len(loads)
+    most = most if loads.max() <= most * (1 + 1e-9) else np.inf
+    return Goal(goal.shape, np.full(len(loads), least), np.full(len(loads), most))
+
+
+def merge_in_stages(cycle: Cycle, level: Level, least: float, *, even: bool = False) -> Labels:
     """Merge single nodes into the goal's number of parts, of which none should be below ``least``."""
     shape, k, count = cycle.goal.shape, len(cycle.goal.lower), len(level.sizes)
     labels = np.arange(count, dtype=np.int32)
     for surplus in _STAGES:
         goal = ratio_goal(shape, math.ceil(surplus * k), least / surplus)
         if len(goal.lower) < count:
-            labels = _settle(cycle, level, merge_down(level, labels, count, goal), goal)
-            count = len(goal.lower)
+            labels, count = merge_down(level, labels, count, goal), len(goal.lower)
+            loose = goal._replace(lower=goal.lower / 2)
+            _settle(cycle, level, labels, hold_loads(loose, level, labels) if even else loose)
     return merge_down(level, labels, count, ratio_goal(shape, k, least))
 
 
@@ -65,7 +77,6 @@ def exchange_loose_nodes(cycle: Cycle, level: Level, labels: Labels) -> Labels |
 
 
 def _settle(cycle: Cycle, level: Level, labels: Labels, goal: Goal) -> Labels:
-    """Parts that may yet be merged deserve only node moves, and a looser bound."""
+    """Refine in place. Parts that may yet be merged deserve only node moves."""
     plan = replace(cycle.plan, bands=None)
-    loose = goal._replace(lower=goal.lower / 2)
-    return Cycle(loose, plan, cycle.rng, cycle.run).refine(level, labels).labels
+    return Cycle(goal, plan, cycle.rng, cycle.run).refine(level, labels).labels

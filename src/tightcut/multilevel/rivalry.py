@@ -23,7 +23,7 @@ from tightcut.sets.balances import PRODUCT
 _VOTED_STARTS = {"fast": 1, "default": 3, "best": 16}
 _ROUNDS = {"fast": 2, "default": 3, "best": 8}
 _VOTE = 0.5  # of a typical degree: roughly the cut that it takes to meet a pair by force
-_LIGHTEST_VOTED = 0.3  # of an even share
+_VOTED_FLOORS = (0.3, 0.7, 0.5)  # of an even share, taken in turn
 
 
 class Rivalry(NamedTuple):
@@ -78,7 +78,8 @@ def separate_rivals(
             return None
         cycle = Cycle(goal, plan, stream(run.seed, number), run)
         if start is None:
-            start = _vote_on_all_levels(cycle, rivalry.terrain, level.adjacency, votes)
+            floor = _VOTED_FLOORS[(number - len(starts)) % len(_VOTED_FLOORS)]
+            start = _vote_on_all_levels(cycle, rivalry.terrain, level.adjacency, votes, floor)
         return _alternate(cycle, rivalry, start, _ROUNDS[effort], even)
 
     guesses = random_starts(Cycle(goal, plan, stream(run.seed), run), level)
@@ -116,7 +117,7 @@ def _alternate(
     return best_of(found)
 
 
-def _vote_on_all_levels(cycle: Cycle, terrain: Level, ties: Adjacency, votes: Adjacency) -> Labels:
+def _vote_on_all_levels(cycle: Cycle, terrain: Level, ties: Adjacency, votes: Adjacency, floor: float) -> Labels:
     """Treat cannot-links as edges of negative weight, whose sums decide for whole regions.
 
     Holding their ends fixed cannot do that: a region gains nothing by moving until they follow.
@@ -127,12 +128,12 @@ def _vote_on_all_levels(cycle: Cycle, terrain: Level, ties: Adjacency, votes: Ad
         even_share = float(terrain.sizes.sum()) / k
         sizes = np.maximum(terrain.sizes, 1e-9 * even_share)
         signed = make_level(ties, sizes)._replace(adjacency=combine(ties, votes, -1.0))
-        least = max(cycle.goal.lower[0], _LIGHTEST_VOTED * even_share)
+        least = max(cycle.goal.lower[0], floor * even_share)
         labels = merge_parts(signed, ratio_goal(PRODUCT, k, least), k).labels
     else:
         coarse, clusters = coarser
         coarse_ties, coarse_votes = (contract(x, clusters, len(coarse.sizes)) for x in (ties, votes))
-        labels = _vote_on_all_levels(cycle, coarse, coarse_ties, coarse_votes).take(clusters)
+        labels = _vote_on_all_levels(cycle, coarse, coarse_ties, coarse_votes, floor).take(clusters)
     vote(ties, votes, np.arange(n), labels, k, cycle.rng)
     return labels
 
