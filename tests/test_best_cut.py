@@ -167,3 +167,13 @@ def test_a_spent_time_limit_still_gives_a_cut_and_progress_is_reported():
 def test_bad_input_names_its_cause(graph, options, cause):
     with pytest.raises(tc.InputError, match=cause):
         tc.best_cut(graph, **options)
+
+
+def test_a_sparse_set_on_several_edges_is_found_exactly():
+    graph = nx.barabasi_albert_graph(4000, 6, seed=0)
+    for seed in range(12):
+        tuft = nx.random_regular_graph(3, 30 + 2 * seed, seed)
+        first = len(graph)
+        graph.add_edges_from((first + u, first + v) for u, v in tuft.edges)
+        graph.add_edges_from((first + i, 3000 + 9 * seed + i) for i in range(7))
+    assert tc.best_cut(graph).conductance == pytest.approx(7 / (3 * 52 + 7))

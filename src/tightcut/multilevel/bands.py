@@ -25,7 +25,7 @@ class BandPlan(NamedTuple):
     """How much flow work to do on a level."""
 
     rounds: int
-    width: float = 4.0  # the band's edges over the border's, at most
+    width: float = 6.0  # the band's edges over the border's, at most
     share: float = 0.2  # of a part's load, at most
     steps: int = 8  # of pinning
 

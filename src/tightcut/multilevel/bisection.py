@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from tightcut.arrays import Labels
-from tightcut.multilevel.cycle import Solution, best_of
-from tightcut.multilevel.dangling import best_subset, best_subtree, loosest_nodes
+from tightcut.graph.adjacency import part_cuts
+from tightcut.multilevel.cycle import Cycle, Solution, best_of
+from tightcut.multilevel.dangling import best_subtree, best_without_hubs, loosest_nodes
 from tightcut.multilevel.evolution import Evolution
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import Level
@@ -16,7 +17,6 @@ from tightcut.multilevel.starts import sweep_eigenvectors
 from tightcut.runtime import Run
 
 _SMALL_SIDE = 0.05  # of the total load
-_CORE = 0.2
 
 
 def bisect_by_ratio(
@@ -29,7 +29,17 @@ def bisect_by_ratio(
     if best.score.violation > 0:
         evenest = halve(level.sizes).astype(np.int32)
         return best_of([best, cycle.refine(level, evenest)])
-    for found in best_subtree(level, goal):
-        if found.score < best.score:
-            best = cycle.refine(level, found.labels)
+    best = _refined_if_better(cycle, level, best_subtree(level, goal), best)
+    load = level.sizes @ best.labels
+    smaller = min(load, level.sizes.sum() - load)
+    if effort != "fast" and goal.lower[0] == 0 and smaller < _SMALL_SIDE * level.sizes.sum():
+        ratio = part_cuts(level.adjacency, best.labels, 2)[0] / smaller
+        best = _refined_if_better(cycle, level, best_without_hubs(level, goal, ratio), best)
     return best
+
+
+def _refined_if_better(
+    cycle: Cycle, level: Level, found: list[Solution], best: Solution
+) -> Solution:
+    better = [cycle.refine(level, other.labels) for other in found if other.score < best.score]
+    return best_of([best, *better])

@@ -12,6 +12,7 @@ from tightcut.multilevel.level import Level
 from tightcut.sets.sweep import prefix_cuts
 
 _MOST_NODES_SORTED = 20_000
+_HUB_SHARE = 0.2  # of all edge weight
 
 
 def loosest_nodes(cycle: Cycle, level: Level) -> list[Solution]:
@@ -36,14 +37,18 @@ def best_subtree(level: Level, goal: Goal) -> list[Solution]:
     return [bisection(level, goal, nodes, cut)] if len(nodes) else []
 
 
-def best_subset(level: Level, goal: Goal, region: Indices, ratio: float) -> list[Solution]:
-    """Return the subset of ``region`` with the least cut / load, if that is below ``ratio``."""
-    n, sizes = len(level.sizes), level.sizes[region]
-    network = build_network(
-        level.adjacency, region, np.zeros(n, np.uint32), np.empty(0, np.int32), 0, 0
-    )
-    best, ratio = descend(network, sizes, ratio, low=goal.lower[0])
-    return [] if best is None else [bisection(level, goal, region[best], ratio * sizes[best].sum())]
+def best_without_hubs(level: Level, goal: Goal, ratio: float) -> list[Solution]:
+    """Return the least cut / load among the sets that hold no hub, if that is below ``ratio``."""
+    n = len(level.sizes)
+    degrees = np.sort(level.degrees)
+    limit = degrees[np.searchsorted(np.cumsum(degrees), (1 - _HUB_SHARE) * degrees.sum())]
+    region = np.flatnonzero(level.degrees < limit)
+    sizes, slots = level.sizes[region], np.zeros(n, np.uint32)
+    network = build_network(level.adjacency, region, slots, np.empty(0, np.int32), 0, 0)
+    best, ratio = descend(network, sizes, ratio, high=level.sizes.sum() / 2)
+    if best is None:
+        return []
+    return [bisection(level, goal, region[best], ratio * sizes[best].sum())]
 
 
 def bisection(level: Level, goal: Goal, nodes: Indices, cut: float) -> Solution:

@@ -49,16 +49,17 @@ class Evolution:
         population = self._map(self._begin, list(enumerate(jobs)), "starts")
         for number in count(1):
             finished = run.expired if run.timed else number > strategy.rounds
-            if finished or best_of(population).score == Score(0.0, 0.0):
-                break
             population.sort(key=lambda solution: solution.score)
+            agreed = population[0].score == population[-1].score and not run.timed
+            if finished or agreed or population[0].score == Score(0.0, 0.0):
+                break
             if number > strategy.rounds:
                 newcomers = [(number * 1000 + i, None) for i in range(max(2, run.n_threads))]
                 population[_LARGEST_POPULATION - len(newcomers) :] = []
                 population += self._map(self._begin, newcomers, None)
             self._breed(population, number)
             run.report("recombining", number / max(strategy.rounds, number + run.timed))
-        return best_of(population)
+        return population[0]
 
     def _begin(self, job: tuple[int, Labels | None]) -> Solution | None:
         number, labels = job

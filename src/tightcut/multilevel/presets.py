@@ -8,8 +8,10 @@ from tightcut.multilevel.evolution import Strategy
 from tightcut.multilevel.passes import MovePlan
 
 _MOVES = Plan(MovePlan(passes=3, patience=50))
-_FLOWS = replace(_MOVES, bands=BandPlan(rounds=2))
-_THOROUGH = Plan(MovePlan(2, 100, pair_passes=1, local_work=0.5, local_patience=40), BandPlan(2))
+_FLOWS = Plan(MovePlan(passes=3, patience=100), BandPlan(rounds=1))
+_SEARCHES = MovePlan(passes=2, patience=100, pair_passes=1, local_work=0.5, local_patience=40)
+_THOROUGH = Plan(_SEARCHES, BandPlan(rounds=1))
+_WIDE_BANDS = BandPlan(rounds=2, width=16.0, share=0.45, steps=14)
 
 
 def _varied(plan: Plan) -> tuple[Plan, ...]:
@@ -21,17 +23,26 @@ def _varied(plan: Plan) -> tuple[Plan, ...]:
     )
 
 
+def _exploring(plan: Plan) -> tuple[Plan, ...]:
+    """Add wide bands, and unranked starts on a finer level, for cuts that coarse levels hide."""
+    return (
+        *_varied(plan),
+        replace(plan, bands=_WIDE_BANDS),
+        replace(plan, tries=1, nodes_per_part=400, growth=4.0),
+    )
+
+
 RATIO_CUT = {
     "fast": Strategy(_varied(replace(_MOVES, tries=0, beam=0.5, nodes_per_part=18))),
-    "default": Strategy(_varied(replace(_FLOWS, tries=2, beam=1)), starts=2, rounds=1, brood=1),
-    "best": Strategy(_varied(replace(_THOROUGH, tries=12, beam=2)), 16, rounds=4, brood=4),
+    "default": Strategy(_varied(replace(_FLOWS, tries=2, beam=1)), starts=2, rounds=1),
+    "best": Strategy(_exploring(replace(_THOROUGH, tries=12, beam=2)), 16, rounds=5, brood=4),
 }
 
 PARTITION = {
     "fast": Strategy((_MOVES,)),
-    "default": Strategy((_THOROUGH,), starts=2, rounds=1, brood=1),
-    "best": Strategy(_varied(replace(_THOROUGH, tries=8)), starts=8, rounds=3, brood=4),
+    "default": Strategy((replace(_THOROUGH, forking=0.25, beam=0.5),), starts=2, rounds=1),
+    "best": Strategy(_exploring(replace(_THOROUGH, tries=8)), starts=8, rounds=3, brood=4),
 }
 
 # The bisections that first divide the coarsest level of a partition.
-SPLITS = {"fast": _MOVES, "default": _MOVES, "best": _MOVES}
+SPLITS = {"fast": replace(_MOVES, tries=3, nodes_per_part=16), "default": _MOVES, "best": _MOVES}

@@ -15,6 +15,7 @@ from tightcut.sets.sweep import prefix_cuts
 
 _MOST_DENSE_NODES = 200
 _GROWN_TRIES = 6
+_MOST_SCATTERED_NODES = 100  # over all random partitions; only tiny levels gain from them
 _QUICK = Plan(MovePlan(passes=3, patience=20))
 
 
@@ -85,7 +86,11 @@ def _best_prefixes(level: Level, goal: Goal, orders: Indices) -> tuple[Indices, 
 def bisect_recursively(cycle: Cycle, level: Level, plan: Plan) -> list[Solution]:
     """Halve the level again and again, by cycles with ``plan``, in proportion to the bounds."""
     labels = _split(replace(cycle, plan=plan), level, cycle.goal.upper)
-    return [Solution(Score(0.0, 0.0), labels)]
+    if cycle.plan.tries <= _GROWN_TRIES or len(level.fixed):
+        return [Solution(Score(0.0, 0.0), labels)]
+    rng = np.random.default_rng(cycle.rng)
+    scattered = [rng.permutation(labels) for _ in range(_MOST_SCATTERED_NODES // len(labels))]
+    return [cycle.refine(level, start) for start in (labels, *scattered)]
 
 
 def _split(cycle: Cycle, level: Level, capacities: Floats) -> Labels:

@@ -1,0 +1,143 @@
+"""``partition``: its bounds always hold, and its cuts are checked against enumeration."""
+
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+import tightcut as tc
+from tests.gallery import grid, random_graph
+
+GRAPHS = {
+    "grid": grid(30, 41),
+    "hubs": tc.Graph(nx.barabasi_albert_graph(1500, 2, seed=0)),
+    "star": tc.Graph(nx.star_graph(700)),
+    "pieces": tc.Graph(nx.gnm_random_graph(1300, 700, seed=0)),
+    "no edges": tc.Graph(sparse.csr_array((500, 500))),
+}
+
+
+def cut_of(graph, labels):
+    matrix = graph.to_scipy().tocoo()
+    return matrix.data[labels[matrix.row] != labels[matrix.col]].sum() / 2
+
+
+@pytest.mark.parametrize("effort", ["fast", "default"])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_bounds_hold_and_no_part_is_empty(name, effort):
+    graph = GRAPHS[name]
+    for k, imbalance in [(1, 0), (2, 0), (2, 2), (3, 0.03), (7, 0), (16, 1), (300, 0)]:
+        result = tc.partition(graph, k, imbalance=imbalance, effort=effort)
+        sizes = np.bincount(result.labels, minlength=k)
+        assert 1 <= sizes.min() <= sizes.max() <= (1 + imbalance) * np.ceil(graph.n_nodes / k)
+        assert result.sizes.tolist() == sizes.tolist()
+        assert result.weight == result.value == cut_of(graph, result.labels)
+
+
+def test_as_many_parts_as_nodes():
+    assert sorted(tc.partition(grid(5, 7), 35).labels) == list(range(35))
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_best_effort_finds_the_optimum_of_small_graphs(k):
+    labellings = np.array(list(itertools.product(range(k), repeat=9)))
+    sizes = (labellings[:, :, None] == np.arange(k)).sum(axis=1)
+    labellings = labellings[sizes.max(axis=1) <= np.ceil(9 / k)]
+    for seed in range(10):
+        graph = random_graph(seed, 9)
+        apart = labellings[:, :, None] != labellings[:, None, :]
+        least = (apart * graph.to_scipy().toarray()).sum(axis=(1, 2)).min() / 2
+        assert tc.partition(graph, k, imbalance=0, effort="best").weight == pytest.approx(least)
+
+
+def test_a_square_grid_falls_into_quarters():
+    result = tc.partition(grid(32, 32), 4, effort="best")
+    assert (result.weight, result.communication_volume, result.connected) == (64, 128, True)
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_node_weights_targets_and_fixed_nodes_together(whole):
+    graph, rng = GRAPHS["grid"], np.random.default_rng(0)
+    weights = rng.exponential(3, graph.n_nodes)
+    weights = np.floor(weights) if whole else weights * 1e-9
+    fixed = {int(node): int(rng.integers(4)) for node in rng.choice(graph.n_nodes, 40)}
+    result = tc.partition(
+        graph, 4, imbalance=0.01, node_weights=weights, target_sizes=[1, 2, 3, 4], fixed=fixed
+    )
+    targets = weights.sum() * np.arange(1, 5) / 10
+    loads = np.bincount(result.labels, weights)
+    assert (loads <= 1.01 * (np.ceil(targets) if whole else targets) * (1 + 1e-9)).all()
+    assert 0 <= result.imbalance <= 0.01 + 1e-9
+    assert all(result.labels[node] == part for node, part in fixed.items())
+
+
+@pytest.mark.parametrize("k", [2, 3, 5])
+def test_heavy_nodes_that_fit_only_exactly(k):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        weights = rng.permutation(
+            np.ravel([rng.multinomial(40, [0.5, 0.3, 0.2]) for _ in range(k)])
+        )
+        result = tc.partition(random_graph(seed, 3 * k), k, imbalance=0, node_weights=weights)
+        assert np.bincount(result.labels, weights).tolist() == [40] * k
+
+
+def test_init_is_never_made_worse_and_an_unbalanced_one_is_mended():
+    graph = GRAPHS["hubs"]
+    good = tc.partition(graph, 5, effort="best")
+    assert tc.partition(graph, 5, init=good, effort="fast").weight <= good.weight
+    assert tc.partition(graph, 5, init=np.zeros(1500), effort="fast").sizes.max() <= 309
+
+
+@pytest.mark.parametrize("k", [2, 9, 30])
+def test_connected_parts(k):
+    points = nx.random_geometric_graph(1500, 0.04, seed=3)
+    graph = tc.Graph(points).largest_component()
+    result = tc.partition(graph, k, imbalance=0.05, connected=True)
+    assert result.imbalance <= 0.05
+    for part in range(k):
+        assert nx.is_connected(points.subgraph(graph.names[result.labels == part].tolist()))
+
+
+def test_a_stiffness_matrix_counts_by_its_pattern():
+    matrix = grid(12, 12).to_scipy()
+    stiffness = 4.5 * sparse.eye_array(144) - 0.7 * matrix
+    assert tc.partition(stiffness, 2).weight == 12
+
+
+def test_threads_and_scale_do_not_change_the_answer():
+    matrix = grid(100, 110).to_scipy()
+    expected = tc.partition(matrix, 6, n_jobs=1).labels
+    assert np.array_equal(tc.partition(matrix * 2.0**-40, 6, n_jobs=3).labels, expected)
+
+
+def test_a_time_limit_keeps_the_search_going():
+    graph = GRAPHS["hubs"]
+    assert (
+        tc.partition(graph, 4, effort="fast", time_limit=1).weight
+        < tc.partition(graph, 4, effort="fast").weight
+    )
+
+
+@pytest.mark.parametrize(
+    ("k", "options", "cause"),
+    [
+        (0, {}, "n_parts"),
+        (7, {}, "n_parts"),
+        (2, {"imbalance": -0.1}, "imbalance"),
+        (2, {"node_weights": [9, 1, 1, 1, 1, 1]}, "node 0 weighs 9, and a part holds at most 7"),
+        (2, {"node_weights": [4, 4, 4, 0, 0, 0]}, "no way to pack"),
+        (2, {"node_weights": [1, np.nan, 1, 1, 1, 1]}, "node 1 needs a finite weight"),
+        (2, {"node_weights": np.ones((6, 2))}, "each node has 2 weights"),
+        (2, {"target_sizes": [1, 0]}, "target_sizes"),
+        (2, {"fixed": {0: 2}}, "the part of 0"),
+        (2, {"fixed": dict.fromkeys(range(4), 1)}, "fixed to part 1 weigh 4"),
+        (2, {"init": [0, 1]}, "init needs"),
+        (2, {"connected": True}, "no connected parts"),
+    ],
+)
+def test_bad_input_names_its_cause(k, options, cause):
+    with pytest.raises(tc.InputError, match=cause):
+        tc.partition(nx.star_graph(5), k, **options)
