@@ -12,7 +12,12 @@ from tightcut.multilevel.evolution import Evolution, Strategy
 from tightcut.multilevel.goal import Goal, Score, score
 from tightcut.multilevel.level import Level
 from tightcut.multilevel.passes import MovePlan
-from tightcut.multilevel.regrouping import exchange_loose_nodes, hold_loads, measure_parts, merge_in_stages
+from tightcut.multilevel.regrouping import (
+    exchange_loose_nodes,
+    hold_loads,
+    measure_parts,
+    merge_in_stages,
+)
 from tightcut.multilevel.splitting import split_recursively
 from tightcut.runtime import Run
 
@@ -29,9 +34,17 @@ CLUSTERING = {
         brood=4,
     ),
 }
+# Which minimum is the most even shows only on finer levels, and after more than one coarsening.
+_EVEN = {
+    "fast": Strategy((replace(_MOVES, nodes_per_part=25),)),
+    "default": Strategy((replace(_FLOWS, nodes_per_part=25, beam=0.25, forking=0.25),)),
+    "best": CLUSTERING["best"],
+}
 _SPLITS = replace(_MOVES, nodes_per_part=15)
 _MOST_PARTS_SPLIT = 64  # splitting off one small part after another takes quadratic time
 _EVEN_FLOORS = (0.4, 0.7)  # of an even share
+_MILDLY_UNEVEN = 1.15
+_RESTING = 1.25  # times the bound
 _TINY, _TINY_STARTS = 40, 12  # on so few nodes, random starts cost nothing
 
 
@@ -48,7 +61,7 @@ class ExchangeCycle(Cycle):
 
 
 class EvenCycle(Cycle):
-    """Descends on the goal, but ranks the local minima by cost for each effective part.
+    """Descends on the goal, but prefers even parts among local minima of similar cost.
 
     A cheap split of one true cluster often pays for merging two others, and this ranking sees
     through that.
@@ -57,7 +70,7 @@ class EvenCycle(Cycle):
     def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
         goal = hold_loads(self.goal, level, labels)
         (violation, cost), labels = Cycle(goal, self.plan, self.rng, self.run).refine(level, labels)
-        cost *= concentration(np.bincount(labels, level.sizes))
+        cost *= unevenness(np.bincount(labels, level.sizes), self.goal.lower[0])
         return Solution(Score(violation, cost), labels)
 
 
@@ -75,12 +88,19 @@ def search_clusters(
     """Minimise the goal on a level of positive sizes; ``even`` prefers minima of even loads."""
     kind = EvenCycle if even else Cycle if goal.lower[0] > 0 else ExchangeCycle
     start = partial(_start, floors=_EVEN_FLOORS if even else ())
-    return _Clustering(level, goal, CLUSTERING[effort], run, start, None, kind).search()
+    strategy = (_EVEN if even else CLUSTERING)[effort]
+    return _Clustering(level, goal, strategy, run, start, None, kind).search()
 
 
-def concentration(loads: Floats) -> float:
-    """Return one over the effective number of parts: 1 / k if all k are equal, 1 for a giant."""
-    return float(((loads / loads.sum()) ** 2).sum())
+def unevenness(loads: Floats, least: float) -> float:
+    """Return the factor by which uneven parts must cost less than even ones to be preferred.
+
+    It is small, as true clusters may differ in size. But a part that rests on the bound ``least``
+    is a heap of specks, and then the factor grows with the giant that they leave.
+    """
+    concentration = len(loads) * float(((loads / loads.sum()) ** 2).sum())  # from 1 to k
+    mild = min(concentration, _MILDLY_UNEVEN) ** 2
+    return mild * concentration if loads.min() < _RESTING * least else mild
 
 
 def random_starts(cycle: Cycle, level: Level) -> list[Labels]:

@@ -15,14 +15,16 @@ from tightcut.multilevel.regrouping import measure_parts, ratio_goal
 from tightcut.runtime import Run
 from tightcut.sets.balances import PRODUCT
 
-USABLE = 0.15  # of an even share; a lighter cluster must stand out
+USABLE = 0.12  # of an even share; a lighter cluster must stand out
 _SMALLEST = 0.002  # of an even share
 _FEWEST_NODES = 8
 # A small cluster stands out if its ratio lies this far below that of a large one, or another small.
 _GAP_TO_LARGE, _GAP_TO_SMALL = 3.0, 20.0
 
 
-def least_clusters(level: Level, goal: Goal, effort: str, run: Run, *, even: bool = False) -> Labels:
+def least_clusters(
+    level: Level, goal: Goal, effort: str, run: Run, *, even: bool = False
+) -> Labels:
     """Return the goal's number of non-empty parts; at least as many nodes must have a size."""
     k = len(goal.lower)
     if not level.sizes.all():
@@ -95,7 +97,9 @@ def _loosest_sets(level: Level, k: int, run: Run) -> Labels:
 def _sizeable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> Labels:
     kept = in_large_components(level, usable_load(level, k), k, 1)
     main = keep(level, kept)
-    labels = least_clusters(main, ratio_goal(shape, k, usable_load(main, k)), effort, run, even=True)
+    labels = least_clusters(
+        main, ratio_goal(shape, k, usable_load(main, k)), effort, run, even=True
+    )
     return _join_heaviest(level, kept, labels)
 
 

@@ -209,7 +209,9 @@ def _backtrack(rivals: Adjacency, nodes: list[int], k: int) -> Verdict:
     """Brélaz's order: the node whose rivals have the most colours comes next."""
     offsets, neighbors, _ = rivals
     members = set(nodes)
-    around = {u: members.intersection(neighbors[offsets[u] : offsets[u + 1]].tolist()) for u in nodes}
+    around = {
+        u: members.intersection(neighbors[offsets[u] : offsets[u + 1]].tolist()) for u in nodes
+    }
     colors: dict[int, int] = {}
     steps = _MOST_STEPS
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from tightcut.arrays import Indices, Labels
 from tightcut.graph.adjacency import Adjacency
 from tightcut.graph.coarsening import NO_CLASSES, contract
-from tightcut.multilevel.cluster_search import CLUSTERING, concentration, random_starts
+from tightcut.multilevel.cluster_search import CLUSTERING, random_starts, unevenness
 from tightcut.multilevel.coloring import Forest, negotiate, orient_trees, vote
 from tightcut.multilevel.cycle import Cycle, Solution, best_of
 from tightcut.multilevel.goal import Goal, Score, score
@@ -88,9 +88,7 @@ def separate_rivals(
     return best_of([solution for solution in found if solution is not None]).labels
 
 
-def _alternate(
-    cycle: Cycle, rivalry: Rivalry, labels: Labels, rounds: int, even: bool
-) -> Solution:
+def _alternate(cycle: Cycle, rivalry: Rivalry, labels: Labels, rounds: int, even: bool) -> Solution:
     level, k = rivalry.level, len(cycle.goal.lower)
 
     def rated(labels: Labels) -> Solution:
@@ -99,7 +97,8 @@ def _alternate(
         if penalty == np.inf:
             return Solution(Score(np.inf, np.inf), labels)
         violation, cost = score(cycle.goal, loads, cuts + penalty / k)
-        return Solution(Score(violation, cost * concentration(loads) if even else cost), labels)
+        cost *= unevenness(loads, cycle.goal.lower[0]) if even else 1.0
+        return Solution(Score(violation, cost), labels)
 
     found, fixed = [rated(labels)], np.full(len(labels), FREE, np.int32)
     for number in range(rounds):
@@ -117,7 +116,9 @@ def _alternate(
     return best_of(found)
 
 
-def _vote_on_all_levels(cycle: Cycle, terrain: Level, ties: Adjacency, votes: Adjacency, floor: float) -> Labels:
+def _vote_on_all_levels(
+    cycle: Cycle, terrain: Level, ties: Adjacency, votes: Adjacency, floor: float
+) -> Labels:
     """Treat cannot-links as edges of negative weight, whose sums decide for whole regions.
 
     Holding their ends fixed cannot do that: a region gains nothing by moving until they follow.
@@ -132,7 +133,9 @@ def _vote_on_all_levels(cycle: Cycle, terrain: Level, ties: Adjacency, votes: Ad
         labels = merge_parts(signed, ratio_goal(PRODUCT, k, least), k).labels
     else:
         coarse, clusters = coarser
-        coarse_ties, coarse_votes = (contract(x, clusters, len(coarse.sizes)) for x in (ties, votes))
+        coarse_ties, coarse_votes = (
+            contract(x, clusters, len(coarse.sizes)) for x in (ties, votes)
+        )
         labels = _vote_on_all_levels(cycle, coarse, coarse_ties, coarse_votes, floor).take(clusters)
     vote(ties, votes, np.arange(n), labels, k, cycle.rng)
     return labels

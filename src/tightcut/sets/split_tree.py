@@ -30,7 +30,9 @@ class SplitTree(Result):
 
     reported = ("splits",)
 
-    def __init__(self, labels: Labels, quotient: Adjacency, stays: Indices, leaves: Indices) -> None:
+    def __init__(
+        self, labels: Labels, quotient: Adjacency, stays: Indices, leaves: Indices
+    ) -> None:
         """Split i takes the group that cluster ``leaves[i]`` leads from that of ``stays[i]``."""
         self._labels, self._quotient = labels, quotient
         self._steps = list(zip(stays.tolist(), leaves.tolist(), strict=True))

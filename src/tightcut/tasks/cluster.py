@@ -68,7 +68,9 @@ def cluster(
     balance = OBJECTIVES[check_choice("objective", objective, OBJECTIVES)]
     auto = isinstance(min_fraction, str) and min_fraction == "auto"
     if not auto:
-        share = check_number(f"min_fraction, if not 'auto', for {k} clusters", min_fraction, 0, 1 / k)
+        share = check_number(
+            f"min_fraction, if not 'auto', for {k} clusters", min_fraction, 0, 1 / k
+        )
         balance = replace(balance, min_fraction=share)
     pairs = Pairs(*read_pairs(graph, must_link, cannot_link), read_strength(soft))
     check_effort(effort)
@@ -81,7 +83,9 @@ def cluster(
         )
     labels = number_by_first_node(labels, k)
     tree = _split_tree(graph, balance, labels, k)
-    return Partition(graph, labels, k, objective, violations=pairs.violations(graph, labels), tree=tree)
+    return Partition(
+        graph, labels, k, objective, violations=pairs.violations(graph, labels), tree=tree
+    )
 
 
 def suggest_n_clusters(

@@ -32,7 +32,9 @@ def command(
     try:
         share = "auto" if min_fraction == "auto" else float(min_fraction)
     except ValueError:
-        raise tc.InputError(f"--min-fraction takes a number or auto, not {min_fraction!r}") from None
+        raise tc.InputError(
+            f"--min-fraction takes a number or auto, not {min_fraction!r}"
+        ) from None
     outputs.check(graph_file.file, *pairs.paths)
     graph = table.read(graph_file, search)
     options = pairs.arguments(graph) | search.arguments()
