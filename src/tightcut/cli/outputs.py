@@ -1,6 +1,7 @@
 """Where a subcommand's result goes: stdout, and the files that the user names."""
 
 import contextlib
+import importlib
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -15,8 +16,10 @@ from tightcut.sets.result import Result
 
 Writer = Callable[[Path], object]
 
+_PICTURE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp", ".tif", ".tiff")
 
-@dataclass(frozen=True)
+
+@dataclass
 class Outputs:
     """The options that choose how a result is delivered."""
 
@@ -25,10 +28,20 @@ class Outputs:
         Path | None,
         Option("--output", "-o", help="Write the result: .csv, .json, .xlsx, .graphml and more."),
     ] = None
+    plot: Annotated[Path | None, Option(help="Draw the result: .png, .svg or .pdf.")] = None
+    report: Annotated[Path | None, Option(help="Write a self-contained HTML page.")] = None
+
+    def __post_init__(self) -> None:
+        self._subjects: list[str] = []  # what the report's title says that it is about
 
     def check(self, *inputs: Path | None) -> None:
         """Refuse, before any work, an output that would overwrite an input or cannot be written."""
-        check_destinations([self.output], inputs)
+        check_destinations([self.output, self.plot, self.report], inputs)
+        if self.plot is not None and self.plot.suffix.lower() not in _PICTURE_SUFFIXES:
+            raise InputError(f"--plot writes {', '.join(_PICTURE_SUFFIXES)}, but not {self.plot}")
+        if self.plot or self.report:
+            importlib.import_module("matplotlib")
+        self._subjects += [path.name for path in inputs[:1] if path is not None]
 
     def deliver(
         self, result: Result, *, writer: Writer | None = None, **extras: Result | None
@@ -58,6 +71,15 @@ class Outputs:
                 writer(draft)
         elif self.output is not None:
             write_result(result, self.output, extras)
+        if self.plot is not None:
+            from tightcut.plots.figures import save_plot
+
+            save_plot(result, self.plot, extras.get("certificate"))
+        if self.report is not None:
+            from tightcut.plots.pages import write_report
+
+            title = " of ".join([type(result).__name__, *self._subjects])
+            write_report(result, self.report, extras, title)
 
 
 def check_destinations(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

@@ -1,0 +1,110 @@
+"""A result's pictures as a matplotlib figure, and that figure as a file."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+try:
+    import matplotlib
+except ModuleNotFoundError as error:
+    error.add_note("Pictures need matplotlib: pip install 'tightcut[all]'")
+    raise
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tightcut.atomic import atomic_path
+from tightcut.checks import check_choice
+from tightcut.errors import InputError
+from tightcut.graph.core import as_graph
+from tightcut.plots.panels import Panels, ordering_panels, panels_of
+from tightcut.sets.result import Result
+
+_PANEL_WIDTH, _PANEL_HEIGHT, _WIDE_PANEL = 4.6, 4.4, 1.35
+_DOTS_AN_INCH = 130
+
+
+class _Figure(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        render(self, file, "png")
+        return file.getvalue()
+
+
+def plot(
+    result: Result,
+    *,
+    panels: str | Sequence[str] | None = None,
+    certificate: Any = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw a result, and return the figure.
+
+    Args:
+        result: The answer of any task.
+        panels: The names of the pictures to draw, such as ``"network"``; by default all.
+        certificate: The result's certificate, to draw its lower bound too.
+        ax: Axes to draw the first picture on, instead of making a figure.
+    """
+    drawings = panels_of(result, certificate)
+    if panels is not None:
+        names = [panels] if isinstance(panels, str) else panels
+        drawings = {name: drawings[check_choice("panels", name, drawings)] for name in names}
+    if not drawings:
+        raise InputError("panels names no picture to draw")
+    if ax is None:
+        return figure_of(drawings, with_pyplot=_pyplot_in_use())
+    next(iter(drawings.values()))(ax)
+    figure: Any = ax.figure
+    return figure
+
+
+def plot_ordering(matrix: Any, order: Any) -> Figure:
+    """Draw a matrix's pattern beside that of ``matrix[order][:, order]``, as ``reorder`` gives.
+
+    >>> len(plot_ordering([[0, 1, 1], [1, 0, 0], [1, 0, 0]], [1, 2, 0]).axes)
+    2
+    """
+    graph, order = as_graph(matrix, signed_as_pattern=True), np.asarray(order)
+    if order.dtype.kind not in "iu" or not np.array_equal(np.sort(order), np.arange(graph.n_nodes)):
+        raise InputError(f"order must hold each of the {graph.n_nodes:,} positions once")
+    return figure_of(ordering_panels(graph, order), with_pyplot=_pyplot_in_use())
+
+
+def figure_of(drawings: Panels, *, with_pyplot: bool = False) -> Figure:
+    """Return a figure with these pictures, three to a row."""
+    columns = 2 if len(drawings) == 4 else min(len(drawings), 3)
+    rows = -(-len(drawings) // columns)
+    widths = [_WIDE_PANEL if name == "network" or columns == 1 else 1 for name in drawings][:columns]
+    make: Any = sys.modules["matplotlib.pyplot"].figure if with_pyplot else _Figure
+    size = _PANEL_WIDTH * sum(widths), _PANEL_HEIGHT * rows
+    figure: Figure = make(figsize=size, layout="constrained")
+    grid = figure.add_gridspec(rows, columns, width_ratios=widths)
+    for place, draw in enumerate(drawings.values()):
+        draw(figure.add_subplot(grid[place]))
+    return figure
+
+
+def save_plot(result: Result, path: Path, certificate: Any = None) -> None:
+    """Write the result's figure, in the format that the extension names."""
+    figure = figure_of(panels_of(result, certificate))
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        render(figure, file, path.suffix[1:].lower())
+
+
+def render(figure: Figure, file: IO[bytes], format: str) -> None:
+    """Write a figure. In SVG text stays text, so the viewer finds a font for any script."""
+    with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(file, format=format, dpi=_DOTS_AN_INCH, facecolor="white")
+
+
+def _pyplot_in_use() -> bool:
+    """Then the user expects ``pyplot.show`` to show the figure."""
+    return "matplotlib.pyplot" in sys.modules

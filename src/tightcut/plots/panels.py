@@ -1,0 +1,214 @@
+"""Which pictures each kind of result has."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from tightcut.arrays import Indices
+from tightcut.graph.core import Graph
+from tightcut.plots import charts, network
+from tightcut.plots.style import BLUE, GREY, ORANGE
+from tightcut.plots.views import MOST_DOTS, surroundings
+from tightcut.sets.balances import CONDUCTANCE
+from tightcut.sets.certificate import Certificate
+from tightcut.sets.cut import Cut
+from tightcut.sets.eigenpair import Eigenpair
+from tightcut.sets.labelling import Labelling
+from tightcut.sets.loadings import Loadings, SparsityPath
+from tightcut.sets.nested_cuts import NestedCuts
+from tightcut.sets.partition import Partition
+from tightcut.sets.potentials import Potentials
+from tightcut.sets.profile import Profile
+from tightcut.sets.scores import Scores
+from tightcut.sets.summary import Summary
+from tightcut.sets.sweep import SweepCurve, descending, sweep_order
+
+Panels = dict[str, Callable[[Axes], None]]
+
+_SMOOTHING_STEPS = 10
+_SECONDS_TO_CERTIFY = 1.0
+_MOST_COMPONENTS = 5
+
+
+def panel(draw: Callable[..., None], *arguments: Any) -> Callable[[Axes], None]:
+    """Return a drawing that waits for its axes."""
+    return lambda ax: draw(ax, *arguments)
+
+
+@functools.singledispatch
+def panels_of(result: Any, certificate: Certificate | None = None) -> Panels:
+    """Return the result's pictures by name. A user's own result is drawn from its last column."""
+    title, values = list(result.columns().items())[-1]
+    return {"values": panel(charts.draw_sorted, np.asarray(values), type(result).__name__, title)}
+
+
+@panels_of.register
+def _cut(cut: Cut, certificate: Certificate | None = None) -> Panels:
+    title = f"{cut.size:,} nodes, {cut.objective.replace('_', ' ')} {cut.value:.4g}"
+    panels = {
+        "network": panel(network.draw_set, cut.graph, cut.indices, title, cut.problem.seeds),
+        "sweep": panel(_draw_sweep, cut),
+    }
+    return panels if certificate is None else panels | {"bounds": panel(_draw_bounds, certificate)}
+
+
+@panels_of.register
+def _certificate(certificate: Certificate, _: Any = None) -> Panels:
+    panels = _cut(certificate.cut, certificate)
+    return {name: panels[name] for name in ("bounds", "network")}
+
+
+@panels_of.register
+def _eigenpair(pair: Eigenpair, certificate: Certificate | None = None) -> Panels:
+    panels: Panels = {}
+    rounded = pair.cut is not None and pair.cut.value == pair.value
+    if pair.cut is not None and rounded:
+        panels["network"] = _cut(pair.cut)["network"]
+    else:
+        panels |= _vector(pair.graph, pair.vector, f"Eigenvector of {pair.value:.4g}")
+    if pair.cut is not None:
+        panels["sweep"] = panel(_draw_sweep, pair.cut)
+    if rounded or len(pair.history) > 1:
+        panels["descent"] = panel(_draw_descent, pair, certificate if rounded else False)
+    return panels
+
+
+@panels_of.register
+def _potentials(potentials: Potentials, _: Any = None) -> Panels:
+    return _vector(potentials.graph, potentials.vector, f"Potentials, {potentials.objective}")
+
+
+@panels_of.register
+def _scores(scores: Scores, _: Any = None) -> Panels:
+    graph, degrees = scores.graph, scores.graph.volumes[scores.indices]
+    ranking = descending(scores.values / np.where(degrees > 0, degrees, np.inf))
+    ranking = ranking[scores.values[ranking] > 0]
+    if not len(ranking):
+        return {"values": panel(charts.draw_sorted, scores.values, "Scores", "value")}
+    top = ranking[: MOST_DOTS // 2]
+    top = top[np.argsort(scores.indices[top])]
+    shown = scores.indices[top], np.log10(scores.values[top]), "Highest scores", "log10 of the score"
+    curve = sweep_order(graph, scores.indices[ranking], CONDUCTANCE)
+    sizes = np.arange(1, len(ranking) + 1)
+    return {
+        "network": panel(network.draw_values, graph, *shown),
+        "sweep": panel(charts.draw_curve, sizes, curve.values, "Sweep", "conductance"),
+    }
+
+
+@panels_of.register
+def _partition(parts: Partition, _: Any = None) -> Panels:
+    title = f"{parts.n_parts:,} parts, {parts.objective.replace('_', ' ')} {parts.value:,.6g}"
+    order = np.argsort(parts.labels, kind="stable")
+    return {
+        "network": panel(network.draw_parts, parts.graph, parts.labels, title),
+        "matrix": panel(charts.draw_matrix, parts.graph, order, "The matrix, ordered by part"),
+        "sizes": panel(charts.draw_sizes, range(parts.n_parts), parts.sizes, "Parts"),
+    }
+
+
+@panels_of.register
+def _labelling(result: Labelling, _: Any = None) -> Panels:
+    title = f"Classes from {len(result.known.nodes):,} labels"
+    return {
+        "network": panel(network.draw_parts, result.graph, result.codes, title, result.known.nodes),
+        "sizes": panel(charts.draw_sizes, result.classes, result.sizes, "Classes"),
+    }
+
+
+@panels_of.register(Profile)
+@panels_of.register(NestedCuts)
+def _profile(result: Profile | NestedCuts, _: Any = None) -> Panels:
+    title = "Community profile" if isinstance(result, Profile) else "Nested cuts"
+    curve = result.sizes, result.conductances
+    return {"profile": panel(charts.draw_curve, *curve, title, "conductance")}
+
+
+@panels_of.register
+def _loadings(result: Loadings, _: Any = None) -> Panels:
+    panels = {}
+    for i, loadings in enumerate(result.components[:_MOST_COMPONENTS]):
+        title = f"Component {i + 1}, {result.explained_variance_ratio[i]:.1%} of the variance"
+        panels[f"component {i + 1}"] = panel(charts.draw_loadings, result.features, loadings, title)
+    if result.outlier_scores is not None:
+        panels["outliers"] = panel(charts.draw_outliers, result.outlier_scores)
+    return panels
+
+
+@panels_of.register
+def _sparsity_path(path: SparsityPath, _: Any = None) -> Panels:
+    curve = path.n_nonzero, path.explained_variance_ratio
+    return {"path": panel(charts.draw_line, *curve, "Sparsity", "loadings", "share of variance")}
+
+
+@panels_of.register
+def _summary(summary: Summary, _: Any = None) -> Panels:
+    graph, title = summary.graph, f"{summary.n_nodes:,} nodes, {summary.n_edges:,} edges"
+    degrees = {"degrees": panel(charts.draw_degrees, graph.volumes)}
+    if graph.n_nodes == 0:
+        return degrees
+    ranks = np.argsort(descending(np.bincount(summary.components).astype(float)))
+    return {"network": panel(network.draw_parts, graph, ranks[summary.components], title)} | degrees
+
+
+def _vector(graph: Any, vector: Any, title: str) -> Panels:
+    entries = {"vector": panel(charts.draw_sorted, np.ravel(vector), title, "entry")}
+    if graph is None:
+        return entries
+    nodes = np.arange(graph.n_nodes)
+    return {"network": panel(network.draw_values, graph, nodes, vector, title, "entry")} | entries
+
+
+def _draw_sweep(ax: Axes, cut: Cut) -> None:
+    curve, title = cut.curve, "Sweep"
+    if curve is None:
+        curve, title = _sweep_through(cut), "A sweep through the cut"
+    sizes, size = np.arange(1, len(curve.values) + 1), cut.size
+    other = cut.graph.n_nodes - size
+    if other <= len(sizes) and not np.isin(curve.order[:other], cut.indices).any():
+        size = other  # the sweep's prefix was the larger side
+    label = cut.objective.replace("_", " ")
+    charts.draw_curve(ax, sizes, curve.values, title, label, (size, cut.value))
+
+
+def _sweep_through(cut: Cut) -> SweepCurve:
+    """Order the nodes from the set's core outwards, by smoothing its indicator."""
+    graph = cut.graph
+    nodes = surroundings(graph, cut.indices, 4 * cut.size + 100)
+    inside = np.isin(nodes, cut.indices)
+    matrix = (graph if len(nodes) == graph.n_nodes else graph.subgraph_at(nodes)).to_scipy()
+    depth, degrees = inside.astype(float), graph.volumes[nodes]
+    for _ in range(_SMOOTHING_STEPS):
+        depth = (depth + matrix @ depth / np.where(degrees > 0, degrees, 1)) / 2
+    return sweep_order(graph, nodes[descending(depth + 2 * inside)], cut.problem.balance)
+
+
+def _draw_bounds(ax: Axes, certificate: Certificate) -> None:
+    bars = [("this cut", certificate.cut.value, BLUE)]
+    if certificate.better_cut is not None:
+        bars.append(("a better cut", certificate.better_cut.value, GREY))
+    bars.append(("lower bound", certificate.lower_bound, ORANGE))
+    names, values, colors = zip(*(bar for bar in bars if np.isfinite(bar[1])), strict=True)
+    title = f"Within {certificate.ratio:.3g} times the optimum"
+    title = "Proved optimal" if certificate.optimal else title
+    title = title if np.isfinite(certificate.ratio) else "No bound was proved"
+    charts.draw_bars(ax, names, values, colors, title, certificate.cut.objective.replace("_", " "))
+
+
+def _draw_descent(ax: Axes, pair: Any, certificate: Any) -> None:
+    if certificate is None:
+        from tightcut.tasks.certify import certify
+
+        certificate = certify(pair.cut, time_limit=_SECONDS_TO_CERTIFY)
+    charts.draw_descent(ax, pair.history, certificate.lower_bound if certificate else None)
+
+
+def ordering_panels(graph: Graph, order: Indices) -> Panels:
+    """Return the pictures of a matrix before and after it is reordered."""
+    return {
+        "given": panel(charts.draw_matrix, graph, np.arange(graph.n_nodes), "As given"),
+        "reordered": panel(charts.draw_matrix, graph, order, "Reordered"),
+    }

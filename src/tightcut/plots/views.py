@@ -1,0 +1,124 @@
+"""Choosing what to draw of a graph: at most a few hundred dots, whatever its size."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tightcut.arrays import Floats, Indices
+from tightcut.graph.coarsening import contract
+from tightcut.graph.core import Graph
+
+MOST_DOTS = 450
+_STRONGEST_LINKS = 4
+
+
+class View(NamedTuple):
+    """Dots that each stand for one node, or for a group of nearby nodes of one kind.
+
+    Attributes:
+        links: The symmetric matrix of the weights between dots.
+        nodes: The position of each node shown.
+        dots: The dot of each of those.
+        kinds: The kind of each dot.
+    """
+
+    links: Floats
+    nodes: Indices
+    dots: Indices
+    kinds: Indices
+
+    @property
+    def grouped(self) -> bool:
+        """Whether a dot stands for several nodes."""
+        return len(self.kinds) < len(self.nodes)
+
+    def mean(self, values: Floats) -> Floats:
+        """Return each dot's mean of the values of the nodes shown."""
+        return np.bincount(self.dots, values) / np.bincount(self.dots)
+
+
+def arcs_at(graph: Graph, nodes: Indices) -> tuple[Indices, Indices]:
+    """Return the positions of the arcs that leave these nodes, and how many each node has."""
+    starts = graph.adjacency.offsets[nodes].astype(np.int64)
+    counts = graph.adjacency.offsets[nodes + 1] - starts
+    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum()), counts
+
+
+def surroundings(graph: Graph, nodes: Indices, room: int) -> Indices:
+    """Return the nodes and up to ``room`` more, nearest and most firmly tied first, all sorted."""
+    if len(nodes) + room >= graph.n_nodes:
+        return np.arange(graph.n_nodes)
+    slots = graph.scratch.borrow()
+    rings = [np.asarray(nodes, np.int64)]
+    while room > 0 and len(rings[-1]) and len(rings) < 200:
+        slots[rings[-1]] = 1
+        arcs = arcs_at(graph, rings[-1])[0]
+        arcs = arcs[slots[graph.adjacency.neighbors[arcs]] == 0]
+        ring, which = np.unique(graph.adjacency.neighbors[arcs], return_inverse=True)
+        ties = np.bincount(which, graph.adjacency.weights[arcs])
+        rings.append(ring[np.argsort(-ties, kind="stable")[:room]].astype(np.int64))
+        room -= len(rings[-1])
+    chosen = np.sort(np.concatenate(rings))
+    slots[chosen] = 0
+    graph.scratch.give_back(slots)
+    return chosen
+
+
+def neighborhood(graph: Graph, nodes: Indices) -> Indices:
+    """Return a set with enough of what surrounds it to show how it hangs on."""
+    if graph.n_nodes <= MOST_DOTS // 3 or 5 * len(nodes) > graph.n_nodes:
+        return np.arange(graph.n_nodes)
+    room = max(len(nodes), 60)
+    return surroundings(graph, nodes, room if len(nodes) > 350 else min(room, MOST_DOTS - len(nodes)))
+
+
+def view_of(graph: Graph, nodes: Indices, kinds: NDArray[Any]) -> View:
+    """Return a view of the subgraph on sorted ``nodes``, which have these kinds."""
+    part = graph if len(nodes) == graph.n_nodes else graph.subgraph_at(nodes)
+    if len(nodes) <= MOST_DOTS:
+        links = part.to_scipy().toarray()
+        np.fill_diagonal(links, 0)
+        return View(links, nodes, np.arange(len(nodes)), kinds.astype(np.int64))
+    dots, dot_kinds = _group(part, kinds)
+    offsets, neighbors, weights = contract(part.adjacency, dots.astype(np.uint32), len(dot_kinds))
+    arrays = weights, neighbors.astype(np.int64), offsets.astype(np.int64)
+    links = sparse.csr_array(arrays, shape=(len(dot_kinds),) * 2).toarray()
+    return View(_strongest(links), nodes, dots, dot_kinds)
+
+
+def _group(graph: Graph, kinds: NDArray[Any]) -> tuple[Indices, Indices]:
+    """Grow groups from random nodes, a step at a time, each within its own kind."""
+    rng = np.random.default_rng(0)
+    distinct, firsts, kinds = np.unique(kinds, return_index=True, return_inverse=True)
+    centres = rng.choice(graph.n_nodes, MOST_DOTS * 2 // 3, replace=False)
+    largest = np.argsort(-np.bincount(kinds), kind="stable")[: MOST_DOTS // 3]
+    frontier = centres = np.union1d(centres, firsts[largest])
+    dots = np.full(graph.n_nodes, -1)
+    dots[centres] = np.arange(len(centres))
+    places = np.empty(graph.n_nodes, np.int64)
+    while len(frontier):
+        arcs, counts = arcs_at(graph, frontier)
+        tails, heads = np.repeat(frontier, counts), graph.adjacency.neighbors[arcs].astype(np.int64)
+        fresh = np.flatnonzero((dots[heads] < 0) & (kinds[heads] == kinds[tails]))
+        fresh = rng.permutation(fresh)  # or the last group would win every tie
+        tails, heads = tails[fresh], heads[fresh]
+        dots[heads], places[heads] = dots[tails], np.arange(len(heads))
+        frontier = heads[places[heads] == np.arange(len(heads))]
+    # What no group reached joins one of its kind, or else a last grey dot.
+    homes = np.full(len(distinct), len(centres))
+    homes[kinds[centres]] = np.arange(len(centres))
+    dots = np.where(dots < 0, homes[kinds], dots)
+    return dots, np.append(distinct[kinds[centres]], -1).astype(np.int64)[: dots.max() + 1]
+
+
+def _strongest(links: Floats) -> Floats:
+    """Groups in a social graph all touch, so keep only each one's strongest links."""
+    if np.count_nonzero(links) <= 2 * _STRONGEST_LINKS * len(links):
+        return links
+    scales = np.sqrt(links.sum(axis=1) + (links.sum(axis=1) == 0))
+    best = np.argsort(-links / scales, axis=1)[:, :_STRONGEST_LINKS]
+    kept = np.zeros(links.shape, bool)
+    np.put_along_axis(kept, best, True, axis=1)
+    return links * (kept | kept.T)
