@@ -4,6 +4,7 @@ Kernels trust their arrays, so a file is checked in full before any of them sees
 exception is a large file that is provably as ``save`` left it: see ``_seal``.
 """
 
+import copyreg
 import functools
 import json
 import math
@@ -12,6 +13,7 @@ import os
 import struct
 import sys
 import time
+import weakref
 import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -44,6 +46,9 @@ _NO_RESERVE = 0x4000  # Linux's MAP_NORESERVE, without which a file larger than 
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
+# The open graphs, by the id of their adjacency.
+_MAPPED: "weakref.WeakValueDictionary[int, StoredGraph]" = weakref.WeakValueDictionary()
+
 
 class StoredGraph(Graph):
     """A graph whose arrays are a mapped file. It is pickled as its path, for workers to open."""
@@ -53,6 +58,8 @@ class StoredGraph(Graph):
         self._measured = arrays["degrees"], header["volume"]
         adjacency = Adjacency(arrays["offsets"], arrays["neighbors"], arrays["weights"])
         self._adopt(Assembled(adjacency, arrays["loops"], _names(header, arrays)))
+        if path is not None:
+            _MAPPED[id(adjacency)] = self
         if count := header["n_node_weights"]:
             weights = arrays["node_weights"]
             self.node_weights = weights if count == 1 else weights.reshape(-1, count)
@@ -64,6 +71,15 @@ class StoredGraph(Graph):
         if self.path is None:
             return super().__reduce_ex__(protocol)
         return _reopen, (self.path, self._checksum)
+
+
+def _pickle_adjacency(adjacency: Adjacency) -> Any:
+    """Searches hand workers a graph's arrays without the graph, and those go by path too."""
+    graph = _MAPPED.get(id(adjacency))
+    return (Adjacency, tuple(adjacency)) if graph is None else (getattr, (graph, "adjacency"))
+
+
+copyreg.pickle(Adjacency, _pickle_adjacency)
 
 
 def save_graph(graph: Graph, path: str | os.PathLike[str]) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Indices
 from tightcut.graph.core import Graph
-from tightcut.plots.style import BLUE, GREY, INK, LITERAL, ORANGE, RED, category_colors, finish, short
+from tightcut.plots.style import BLUE, GREY, INK, LITERAL, ORANGE, RED, category_colors, count_of, finish, short
 
 _MOST_POINTS, _MOST_BARS, _MATRIX_PIXELS = 2000, 20, 400
 
@@ -26,8 +26,9 @@ def draw_curve(
     if mark is None and len(values):
         mark = sizes[values.argmin()], values.min()
     if mark is not None and np.isfinite(mark[1]):
-        ax.plot(*mark, "o", color=RED, label=f"{mark[1]:.4g} at {mark[0]:,} nodes")
-        ax.legend(frameon=False, fontsize=9)
+        ax.plot(*mark, "o", color=RED)
+        text = f"{mark[1]:.4g} at {count_of(mark[0], 'node')}"
+        ax.set_title(text, loc="right", fontsize=9, color=RED)
     _scale(ax, "x", sizes)
     _scale(ax, "y", values)
     finish(ax, title, "nodes in the set", ylabel)

@@ -70,10 +70,10 @@ def _draw(ax: Axes, graph: Graph, view: View, title: str, ringed: Any, **colorin
 def _draw_links(ax: Axes, view: View, points: Floats) -> None:
     ends = np.argwhere(np.triu(view.links) > 0)
     crossing = view.kinds[ends[:, 0]] != view.kinds[ends[:, 1]]
-    for chosen, color, width in ((ends[~crossing], GREY, 0.8), (ends[crossing], RED, 1.3)):
+    for chosen, color, ink in ((ends[~crossing], GREY, 14), (ends[crossing], RED, 4)):
         shown = chosen[:: len(chosen) // _MOST_LINES + 1]
-        faint = float(np.clip(8 / np.sqrt(len(shown) + 1), 0.2, 0.9))
-        lines = LineCollection(list(points[shown]), colors=color, linewidths=width, alpha=faint)
+        faint = float(np.clip(ink / np.sqrt(len(shown) + 1), 0.2, 0.95))
+        lines = LineCollection(list(points[shown]), colors=color, linewidths=0.9, alpha=faint)
         ax.add_collection(lines)
 
 

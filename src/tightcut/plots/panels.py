@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from tightcut.arrays import Indices
 from tightcut.graph.core import Graph
 from tightcut.plots import charts, network
-from tightcut.plots.style import BLUE, GREY, ORANGE
+from tightcut.plots.style import BLUE, GREY, ORANGE, count_of
 from tightcut.plots.views import MOST_DOTS, surroundings
 from tightcut.sets.balances import CONDUCTANCE
 from tightcut.sets.certificate import Certificate
@@ -19,10 +19,13 @@ from tightcut.sets.eigenpair import Eigenpair
 from tightcut.sets.labelling import Labelling
 from tightcut.sets.loadings import Loadings, SparsityPath
 from tightcut.sets.nested_cuts import NestedCuts
+from tightcut.sets.ordering import Ordering
 from tightcut.sets.partition import Partition
 from tightcut.sets.potentials import Potentials
 from tightcut.sets.profile import Profile
 from tightcut.sets.scores import Scores
+from tightcut.sets.segmentation import Segmentation
+from tightcut.sets.subset import Subset
 from tightcut.sets.summary import Summary
 from tightcut.sets.sweep import SweepCurve, descending, sweep_order
 
@@ -47,7 +50,7 @@ def panels_of(result: Any, certificate: Certificate | None = None) -> Panels:
 
 @panels_of.register
 def _cut(cut: Cut, certificate: Certificate | None = None) -> Panels:
-    title = f"{cut.size:,} nodes, {cut.objective.replace('_', ' ')} {cut.value:.4g}"
+    title = f"{count_of(cut.size, 'node')}, {cut.objective.replace('_', ' ')} {cut.value:.4g}"
     panels = {
         "network": panel(network.draw_set, cut.graph, cut.indices, title, cut.problem.seeds),
         "sweep": panel(_draw_sweep, cut),
@@ -101,7 +104,7 @@ def _scores(scores: Scores, _: Any = None) -> Panels:
 
 @panels_of.register
 def _partition(parts: Partition, _: Any = None) -> Panels:
-    title = f"{parts.n_parts:,} parts, {parts.objective.replace('_', ' ')} {parts.value:,.6g}"
+    title = f"{count_of(parts.n_parts, 'part')}, {parts.objective.replace('_', ' ')} {parts.value:,.6g}"
     order = np.argsort(parts.labels, kind="stable")
     return {
         "network": panel(network.draw_parts, parts.graph, parts.labels, title),
@@ -142,6 +145,30 @@ def _loadings(result: Loadings, _: Any = None) -> Panels:
 def _sparsity_path(path: SparsityPath, _: Any = None) -> Panels:
     curve = path.n_nonzero, path.explained_variance_ratio
     return {"path": panel(charts.draw_line, *curve, "Sparsity", "loadings", "share of variance")}
+
+
+@panels_of.register
+def _ordering(ordering: Ordering, _: Any = None) -> Panels:
+    return ordering_panels(ordering.graph, ordering.permutation)
+
+
+@panels_of.register
+def _segmentation(segmentation: Segmentation, _: Any = None) -> Panels:
+    title = count_of(len(segmentation.segments), "segment")
+    return {"overlay": panel(charts.draw_image, segmentation.overlay(), title)}
+
+
+@panels_of.register
+def _subset(subset: Subset, _: Any = None) -> Panels:
+    title = f"{subset.size:,} of {len(subset.mask):,}, ratio {subset.value:.4g}"
+    if subset.graph is None:
+        members = np.arange(len(subset.mask)), subset.mask.astype(int)
+        panels = {"members": panel(charts.draw_line, *members, title, "element", "in the set")}
+    else:
+        panels = {"network": panel(network.draw_set, subset.graph, subset.indices, title)}
+    if len(subset.history) > 1:
+        panels["descent"] = panel(charts.draw_descent, subset.history, None)
+    return panels
 
 
 @panels_of.register

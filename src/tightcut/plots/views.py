@@ -11,7 +11,7 @@ from tightcut.graph.coarsening import contract
 from tightcut.graph.core import Graph
 
 MOST_DOTS = 450
-_STRONGEST_LINKS = 4
+_STRONGEST_LINKS, _HEAVIEST_CUT_LINKS = 4, 20
 
 
 class View(NamedTuple):
@@ -85,7 +85,7 @@ def view_of(graph: Graph, nodes: Indices, kinds: NDArray[Any]) -> View:
     offsets, neighbors, weights = contract(part.adjacency, dots.astype(np.uint32), len(dot_kinds))
     arrays = weights, neighbors.astype(np.int64), offsets.astype(np.int64)
     links = sparse.csr_array(arrays, shape=(len(dot_kinds),) * 2).toarray()
-    return View(_strongest(links), nodes, dots, dot_kinds)
+    return View(_strongest(links, dot_kinds), nodes, dots, dot_kinds)
 
 
 def _group(graph: Graph, kinds: NDArray[Any]) -> tuple[Indices, Indices]:
@@ -113,12 +113,15 @@ def _group(graph: Graph, kinds: NDArray[Any]) -> tuple[Indices, Indices]:
     return dots, np.append(distinct[kinds[centres]], -1).astype(np.int64)[: dots.max() + 1]
 
 
-def _strongest(links: Floats) -> Floats:
-    """Groups in a social graph all touch, so keep only each one's strongest links."""
+def _strongest(links: Floats, kinds: Indices) -> Floats:
+    """Groups in a social graph all touch, so keep only each one's strongest links, and the cut's."""
     if np.count_nonzero(links) <= 2 * _STRONGEST_LINKS * len(links):
         return links
     scales = np.sqrt(links.sum(axis=1) + (links.sum(axis=1) == 0))
     best = np.argsort(-links / scales, axis=1)[:, :_STRONGEST_LINKS]
     kept = np.zeros(links.shape, bool)
     np.put_along_axis(kept, best, True, axis=1)
+    across = np.triu(links) * (kinds[:, None] != kinds)
+    heaviest = np.argsort(-across, axis=None)[:_HEAVIEST_CUT_LINKS]
+    kept.flat[heaviest] |= across.flat[heaviest] > 0
     return links * (kept | kept.T)
