@@ -79,7 +79,7 @@ def _doubts_about(names: Names) -> list[str]:
     for name in first:
         spelling = unicodedata.normalize("NFC", name).removesuffix(".0")
         if seen.setdefault(spelling, name) != name:
-            return [f"{ascii(seen[spelling])} and {ascii(name)} are taken for two different nodes"]
+            return [f"{seen[spelling]!a} and {name!a} are taken for two different nodes"]
     others = [name for name in first if not name.lstrip("-").isdigit()]
     if 0 < len(others) <= len(first) // 4:
         return [f"most ids are integers, but {others[0][:60]!r} is not, so all are kept as text"]

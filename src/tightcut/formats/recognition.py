@@ -24,7 +24,7 @@ def recognize(document: Document) -> str:
         return "tcg"
     # An XML file may declare an encoding of its own, so its tags are looked for undecoded.
     raw = document.data[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if root := raw.startswith(b"<") and re.search(rb"<(?:\w+:)?(graphml|gexf)[\s>]", raw):
+    if root := raw.startswith(b"<") and re.search(rb"<(?:\w+:)?(graphml|gexf)[\s/>]", raw):
         return root[1].decode()
     if re.match(rb'(?i)<\?xml|<!doctype|<html[\s>]|\{\s*"|\[\s*[{[]', raw):
         raise InputError("it is XML, HTML or JSON, of no graph format that tightcut reads")

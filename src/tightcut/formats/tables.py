@@ -121,15 +121,10 @@ def read_nodes(path: FilePath, graph: Graph | Names, **options: Any) -> list[Has
                 listed = json.loads(document.text)
                 listed = listed["nodes"] if isinstance(listed, dict) else listed
                 return [_find(names, str(name), "the list") for name in listed]
-        if not document.binary_format():
-            # A name alone on its line may hold blanks and commas.
-            unguarded = re.sub(f"(?m)^'({FORMULA})", r"\1", document.text.decode())
-            lines = [line.strip() for line in unguarded.split("\n") if line.strip()]
-            for texts in (lines, lines[1:] if lines and _is_node_title(lines[0], names) else []):
-                if texts and all(_is_node(names, text) for text in texts):
-                    return [names.from_text(text) for text in texts]
+        if not document.binary_format() and (listed := _listed_nodes(document, names)):
+            return listed
         grid = _with_node_titles(document, names, 1)
-        if grid.titles is None and (len(grid) == 1 or _all_nodes(grid, names)):
+        if grid.titles is None and len(grid) == 1:
             return [node for i in range(len(grid.columns)) for node in _nodes(grid, i, names)]
         return _nodes(grid, _titled(grid, _NODE_TITLES, _first_data_column(grid, 1)), names)
 
@@ -282,10 +277,29 @@ def _is_node_title(text: str, names: Names) -> bool:
     return words(text) in _NODE_TITLES and not _is_node(names, text)
 
 
-def _all_nodes(grid: Grid, names: Names) -> bool:
-    """Whether the table is one list of nodes, wrapped over lines."""
-    cells = [cell for column in grid.sample for cell in column]
-    return len(set(cells)) == len(cells) and all(_is_node(names, cell) for cell in cells)
+def _listed_nodes(document: Document, names: Names) -> list[Hashable] | None:
+    """Return the nodes of a plain list, one a line or wrapped over lines; None for a table."""
+    unguarded = re.sub(f"(?m)^'({FORMULA})", r"\1", document.text.decode())
+    lines = {
+        number: line
+        for number, line in enumerate(map(str.strip, unguarded.split("\n")), 1)
+        if _is_node(names, line) or not re.match(r"[#%]|$", line)
+    }
+    first = next(iter(lines), 0)
+    if lines and (document.options.header or _is_node_title(lines[first], names)):
+        del lines[first]
+    # A name alone on its line may hold blanks and commas.
+    alone = sum(_is_node(names, line) for line in lines.values())
+    cells = [cell for line in lines.values() for cell in re.findall(r"[^\s,;]+", line)]
+    if (
+        alone < len(lines)
+        and len(set(cells)) == len(cells)
+        and all(_is_node(names, c) for c in cells)
+    ):
+        return [names.from_text(cell) for cell in cells]
+    if 2 * alone >= len(lines) and '"' not in {line[0] for line in lines.values()}:
+        return [_find(names, line, f"line {number}") for number, line in lines.items()]
+    return None
 
 
 def _with_node_titles(document: Document, names: Names | None, n_node_columns: int) -> Grid:

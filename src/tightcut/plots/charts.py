@@ -10,7 +10,18 @@ from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Indices
 from tightcut.graph.core import Graph
-from tightcut.plots.style import BLUE, GREY, INK, LITERAL, ORANGE, RED, category_colors, count_of, finish, short
+from tightcut.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    LITERAL,
+    ORANGE,
+    RED,
+    category_colors,
+    count_of,
+    finish,
+    short,
+)
 
 _MOST_POINTS, _MOST_BARS, _MATRIX_PIXELS = 2000, 20, 400
 
@@ -39,7 +50,9 @@ def draw_descent(ax: Axes, history: Floats, lower_bound: float | None) -> None:
     steps = _extremes(history)
     ax.plot(steps, history[steps], ".-", color=BLUE, label=f"descent, to {history[-1]:.4g}")
     if lower_bound is not None:
-        ax.axhline(lower_bound, color=ORANGE, linestyle="--", label=f"lower bound {lower_bound:.4g}")
+        ax.axhline(
+            lower_bound, color=ORANGE, linestyle="--", label=f"lower bound {lower_bound:.4g}"
+        )
     ax.legend(frameon=False, fontsize=9)
     _scale(ax, "x", np.arange(len(history)))
     finish(ax, "Descent", "step", "value")

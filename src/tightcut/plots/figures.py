@@ -1,5 +1,6 @@
 """A result's pictures as a matplotlib figure, and that figure as a file."""
 
+import functools
 import io
 import sys
 import warnings
@@ -81,8 +82,12 @@ def figure_of(drawings: Panels, *, with_pyplot: bool = False) -> Figure:
     """Return a figure with these pictures, three to a row."""
     columns = 2 if len(drawings) == 4 else min(len(drawings), 3)
     rows = -(-len(drawings) // columns)
-    widths = [_WIDE_PANEL if name == "network" or columns == 1 else 1 for name in drawings][:columns]
-    make: Any = sys.modules["matplotlib.pyplot"].figure if with_pyplot else _Figure
+    widths = [_WIDE_PANEL if name == "network" or columns == 1 else 1 for name in drawings][
+        :columns
+    ]
+    make: Any = _Figure
+    if with_pyplot:
+        make = functools.partial(sys.modules["matplotlib.pyplot"].figure, FigureClass=_Figure)
     size = _PANEL_WIDTH * sum(widths), _PANEL_HEIGHT * rows
     figure: Figure = make(figsize=size, layout="constrained")
     grid = figure.add_gridspec(rows, columns, width_ratios=widths)

@@ -75,7 +75,9 @@ def _figures(result: Result) -> str:
     pairs = [_FIGURE_LINE.fullmatch(line) for line in text.split("\n")]
     if not all(pairs) or not any(pair and pair[1].endswith(" ") for pair in pairs):
         return f"<pre>{html.escape(text)}</pre>"
-    items = (f"<dt>{html.escape(p[1].strip())}</dt><dd>{html.escape(p[2])}</dd>" for p in pairs if p)
+    items = (
+        f"<dt>{html.escape(p[1].strip())}</dt><dd>{html.escape(p[2])}</dd>" for p in pairs if p
+    )
     return f"<dl>{''.join(items)}</dl>"
 
 

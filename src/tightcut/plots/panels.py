@@ -93,7 +93,12 @@ def _scores(scores: Scores, _: Any = None) -> Panels:
         return {"values": panel(charts.draw_sorted, scores.values, "Scores", "value")}
     top = ranking[: MOST_DOTS // 2]
     top = top[np.argsort(scores.indices[top])]
-    shown = scores.indices[top], np.log10(scores.values[top]), "Highest scores", "log10 of the score"
+    shown = (
+        scores.indices[top],
+        np.log10(scores.values[top]),
+        "Highest scores",
+        "log10 of the score",
+    )
     curve = sweep_order(graph, scores.indices[ranking], CONDUCTANCE)
     sizes = np.arange(1, len(ranking) + 1)
     return {
@@ -104,7 +109,9 @@ def _scores(scores: Scores, _: Any = None) -> Panels:
 
 @panels_of.register
 def _partition(parts: Partition, _: Any = None) -> Panels:
-    title = f"{count_of(parts.n_parts, 'part')}, {parts.objective.replace('_', ' ')} {parts.value:,.6g}"
+    title = (
+        f"{count_of(parts.n_parts, 'part')}, {parts.objective.replace('_', ' ')} {parts.value:,.6g}"
+    )
     order = np.argsort(parts.labels, kind="stable")
     return {
         "network": panel(network.draw_parts, parts.graph, parts.labels, title),

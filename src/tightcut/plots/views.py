@@ -71,7 +71,9 @@ def neighborhood(graph: Graph, nodes: Indices) -> Indices:
     if graph.n_nodes <= MOST_DOTS // 3 or 5 * len(nodes) > graph.n_nodes:
         return np.arange(graph.n_nodes)
     room = max(len(nodes), 60)
-    return surroundings(graph, nodes, room if len(nodes) > 350 else min(room, MOST_DOTS - len(nodes)))
+    return surroundings(
+        graph, nodes, room if len(nodes) > 350 else min(room, MOST_DOTS - len(nodes))
+    )
 
 
 def view_of(graph: Graph, nodes: Indices, kinds: NDArray[Any]) -> View:

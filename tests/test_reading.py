@@ -1,0 +1,305 @@
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+
+import networkx as nx
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy import io as scipy_io
+from scipy import sparse
+
+import tightcut as tc
+from tests import gallery
+from tests.graph_files import edges, edges_of, same_graph, write
+from tightcut.formats import document
+
+NAMED = edges(("a", "b"), ("b", "c"), ("a", "c"))
+WEIGHTED = edges(("a", "b", 0.5), ("b", "c", 2), ("a", "c", 1.5))
+NUMBERED = edges((1, 2), (2, 3), (1, 3))
+HEAVY = edges((1, 2, 4), (2, 3, 5))
+FROM_ZERO = edges((0, 1, 4), (1, 2, 5))
+GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}<graph>{}</graph></graphml>'
+
+FILES = {
+    "no header": ("a b\nb c\na c", NAMED),
+    "ragged blanks": ("a   b\n b\ta \n\nb  c\n c\tb\na c\n", NAMED),
+    "header": ("from,to\na,b\nb,c\na,c\n", NAMED),
+    "header by its words": ("Person A,Person B\na,b\nb,c\na,c\n", NAMED),
+    "padded": ('source, target, weight\na, "b", .5\nb, c, 2\na, c, 1.5\n', WEIGHTED),
+    "columns out of order": ("Weight|Target|Source\n.5|b|a\n2|c|b\n1.5|c|a\n", WEIGHTED),
+    "Gephi": ("Source,Target,Type,Id,Weight\ra,b,x,7,.5\rb,c,x,8,2\ra,c,x,9,1.5\r", WEIGHTED),
+    "German sheet": (
+        "\ufeffTitel, 2;;\r\n;;\r\nSource;Target;Weight\r\na;b;0,5\r\nb;c;2\r\na;c;1,5\r\n;;\r\n",
+        WEIGHTED,
+    ),
+    "declared separator": ("sep=:\na:b\nb:c\na:c\n", NAMED),
+    "pandas index": (",x1,x2,weight\n0,a,b,.5\n1,b,c,2\n2,a,c,1.5\n", WEIGHTED),
+    "index without header": ("0,a,b\n1,b,c\n2,a,c\n", NAMED),
+    "R": ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n"3" "a" "c"\n', NAMED),
+    "networkx": (
+        "a b {'weight': 0.5}\nb c {'k': 1, 'weight': np.int64(2)}\na c {'weight': 1.5}\n",
+        WEIGHTED,
+    ),
+    "networkx unweighted": ("a b {}\nb c {}\na c {}\n", NAMED),
+    "STRING": (
+        "#node1\tnode2\tnode1_id\thomology\tcombined_score\na\tb\t7\t0\t.5\nb\tc\t8\t0\t2\na\tc\t7\t0\t1.5\n",
+        WEIGHTED,
+    ),
+    "SNAP": ("# Nodes: 3\n# FromNodeId\tToNodeId\n1\t2\n#1\t9\n2\t3\n\n1\t3\n", NUMBERED),
+    "Unix times": ("1 2 1082040961\n2 3 1082155839\n1 3 1082414391\n", NUMBERED),
+    "years": ("1 2 1999\n2 3 2004\n1 3 2004\n", NUMBERED),
+    "titled time and id": ("src,dst,time,edge_id\n1,2,5,1\n2,3,6,2\n1,3,7,3\n", NUMBERED),
+    "KONECT": ("% sym posweighted\n% 2 3 3\n1\t2 4 0\n2\t3 5 17\n", HEAVY),
+    "KONECT bipartite": ("% bip unweighted\n1 1\n1 2\n", edges(("L1", "R1"), ("L1", "R2"))),
+    "sparse ids": ("0 -3\n-3 1000000000000\n", edges((0, -3), (-3, 10**12))),
+    "ids that are not plain": (
+        "7,007\n7,0x7\n7,+7\n",
+        edges(("7", "007"), ("7", "0x7"), ("7", "+7")),
+    ),
+    "odd names": (
+        'from,to\nC#,NA\nNA,"Doe, J."\n#tag,NA\n',
+        edges(("C#", "NA"), ("NA", "Doe, J."), ("#tag", "NA")),
+    ),
+    "tabs beside commas": (
+        "Doe, J.\tx|y z\nx|y z\tLi, M.\n",
+        edges(("Doe, J.", "x|y z"), ("x|y z", "Li, M.")),
+    ),
+    "thousands": ('source,target,weight\n1,2,"1,200.5"\n2,3,4\n', edges((1, 2, 1200.5), (2, 3, 4))),
+    "labelled matrix": (",c,a,b\na,1.5,,.5\nb,2,.5,0\nc,0,1.5,2\n", WEIGHTED),
+    "titled matrix": ("a,b,c\n0,1,1\n1,0,1\n1,1,0\n", NAMED),
+    "bare matrix": ("0 4 0\n4 0 5\n0 5 0\n", FROM_ZERO),
+    "METIS without its extension": ("% mesh\n3 2 1\n2 4\n1 4 3 5\n2 5\n", HEAVY),
+    "Matrix Market": (
+        "%%MatrixMarket matrix coordinate real symmetric\n%\n3 3 2\n2 1 4\n3 2 5e0\n",
+        HEAVY,
+    ),
+    "Matrix Market array": (
+        "%%MatrixMarket matrix array real symmetric\n3 3\n0\n4\n0\n0\n5\n0\n",
+        HEAVY,
+    ),
+    "signed matrix": (
+        "%MatrixMarket matrix coordinate real general\n3 3 3\n1 2 -4\n2 3 1\n3 1 9\n",
+        NUMBERED,
+    ),
+    "DIMACS colouring": ("c x\np edge 3 3\ne 1 2\ne 2 3\ne 1 3\n", NUMBERED),
+    "DIMACS flow": ("p max 3 2\nn 1 s\nn 3 t\na 1 2 4\na 2 3 5\n", HEAVY),
+    "Pajek": (
+        '% x\n*Vertices 3\n1 "a" 0.1 0.2\n2 b\n3 "c"\n*Arcs\n1 2 .5 c Red\n*Edges\n2 3 2\n1 3 1.5\n',
+        WEIGHTED,
+    ),
+    "Pajek lists": ("*vertices 3\n*edgeslist\n1 2 3\n2 3\n", NUMBERED),
+    "Pajek matrix": ("*Vertices 3\n*Matrix\n0 4 0\n0 0 5\n0 0 0\n", HEAVY),
+    "GML with repeats": (
+        'Creator "x"\ngraph\n[ note "a\n\nb" node [ id 1 ] node [ id 2 ] node [ id 3 ]\n'
+        "edge [ source 1 target 2 value 1 ] edge [ source 1 target 2 value 3 ]\n"
+        "edge [ source 2 target 3 value 50e-1 ] ]",
+        HEAVY,
+    ),
+    "GraphML with a default": (
+        GRAPHML.format(
+            '<key id="k" for="edge" attr.name="Weight"><default>4</default></key>',
+            '<edge source="1" target="2"/><edge source="2" target="3"><data key="k">5</data></edge>',
+        ),
+        HEAVY,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_reads_with_no_options(tmp_path, name):
+    text, expected = FILES[name]
+    assert edges_of(tc.read_graph(write(tmp_path, text))) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("x.mtx", "3 3 3\n2 1\n3 2\n3 1\n", NUMBERED),
+        ("x.smat", "3 3 2\n0 1 4\n1 2 5\n", FROM_ZERO),
+        ("x.graph", "3 3\n2 3\n1 3\n1 2\n", NUMBERED),
+        *(
+            (f"x.{suffix}", "1 2\n2 3\n1 3\n", NUMBERED)
+            for suffix in ("mtx", "graph", "net", "gml", "gz", "xlsx")
+        ),
+    ],
+)
+def test_the_extension_only_breaks_ties(tmp_path, name, text, expected):
+    assert edges_of(tc.read_graph(write(tmp_path, text, name))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("source,target,weight\na,b,1\nb,c,-30\n", "line 3: the weight is -30"),
+        ("source,target,weight\na,b,1\nb\na,c,1\n", "line 3: expected 3 cells"),
+        ("# x\n\na,b,1\n , \n,,\n# y\nb,c,oops\na,c,1\n", "line 7, column 3: .* 'oops'"),
+        ("source,target\na,b\n,c\n", "line 3: the edge has no source"),
+        ('source,target\na,"b\nb,c\nc,d"\n', "line 2: .* quote"),
+        ("source,target\n", "no edges"),
+        ("", "empty"),
+        ("a\nb\n", "a source column and a target column"),
+        (b"\x00\x01\x02", "not text"),
+        ('{"nodes": []}', "JSON"),
+        ("%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1\n", "promises 2 entries"),
+        (
+            "%%MatrixMarket matrix coordinate real general\n3 3 1\n1 4 1\n",
+            "line 3: there is no node 4",
+        ),
+        ("%%MatrixMarket matrix coordinate real general\n3 4 1\n1 4 1\n", "square"),
+        (
+            "%%MatrixMarket matrix coordinate real general\n400000000 400000000 1\n1 2 1\n",
+            "at most",
+        ),
+        ("p edge 3 5\ne 1 2\n", "promises 5 edges"),
+        ("*Vertices 2\n*Edges\n1 2\n1 3\n", "line 4: there is no node 3"),
+        ("graph [ node [ id 1 ]", "GML"),
+        ("<graphml><graph>\n<node></graph>", "line 2"),
+        ('<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><graphml/>', "entities"),
+        (gzip.compress(b"a b\n" * 99)[:-9], "gz"),
+    ],
+)
+def test_a_bad_file_names_its_line_and_cause(tmp_path, text, cause):
+    with pytest.raises(tc.InputError, match=f"graph.txt: .*{cause}"):
+        tc.read_graph(write(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "value", "expected"),
+    [
+        ("source,target,calls\n1,2,4\n2,3,5\n", "weight", "calls", HEAVY),
+        ("source,target,calls\n1,2,4\n2,3,5\n1,3,1\n", "weight", "none", NUMBERED),
+        ("1 2 9 4\n2 3 8 5\n", "weight", 4, HEAVY),
+        ("1\t2\t4,000\n2\t3\t5,000\n", "decimal", ",", HEAVY),
+        ("1;2;4.000\n2;3;5\n", "decimal", ".", HEAVY),
+        ("a knows b\nb knows c\na likes c\n", "target", 3, NAMED),
+        ("Zed,Ulf\nAna,Bo\nBo,Cy\n", "header", True, edges(("Ana", "Bo"), ("Bo", "Cy"))),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(
+    tmp_path, text, option, value, expected
+):
+    path = write(tmp_path, text)
+    with pytest.raises(tc.InputError, match=f"--{option}"):
+        tc.read_graph(path)
+    assert edges_of(tc.read_graph(path, **{option: value})) == expected
+
+
+def test_row_numbers_are_not_taken_for_weights(tmp_path):
+    with pytest.raises(tc.InputError, match="ids"):
+        tc.read_graph(write(tmp_path, "".join(f"{i % 5} {i + 7} {i}\n" for i in range(20))))
+
+
+def test_an_option_without_effect_is_refused(tmp_path):
+    with pytest.raises(tc.InputError, match="source does not apply"):
+        tc.read_graph(write(tmp_path, FILES["Pajek"][0]), source="from")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_names_survive_the_usual_encodings(tmp_path, encoding):
+    graph = tc.read_graph(write(tmp_path, "from\tto\r\nZoë\tŠárka €\r\n".encode(encoding)))
+    assert graph.names.tolist() == ["Zoë", "Šárka €"]
+    assert any("Windows-1252" in note for note in graph.notes) == (encoding == "cp1252")
+
+
+def test_another_encoding_can_be_named(tmp_path):
+    path = write(tmp_path, "from,to\n山田,　佐藤\n".encode("shift_jis"))
+    with pytest.raises(tc.InputError, match="--encoding"):
+        tc.read_graph(path)
+    assert tc.read_graph(path, encoding="shift_jis").names[0] == "山田"
+
+
+def zipped(data, names=("edges.csv", "README", "__MACOSX/._edges.csv")):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names:
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
+def test_compressed_files_and_standard_input(tmp_path, monkeypatch, pack):
+    packed = pack(b"a b\nb c\na c\n")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed)))
+    assert edges_of(tc.read_graph(write(tmp_path, packed))) == edges_of(tc.read_graph("-")) == NAMED
+    monkeypatch.setattr(document, "_UNPACKED_FLOOR", 1000)
+    with pytest.raises(tc.InputError, match="unpacks to more than"):
+        tc.read_graph(write(tmp_path, pack(b"a b\n" * 10**6)))
+
+
+def test_one_of_several_archived_files_must_be_named(tmp_path):
+    path = write(tmp_path, zipped(b"a b\nb c\na c\n", ["one.txt", "two.txt"]))
+    with pytest.raises(tc.InputError, match="--member"):
+        tc.read_graph(path)
+    assert edges_of(tc.read_graph(path, member="two.txt")) == NAMED
+
+
+def test_metis_keeps_node_weights_and_isolated_nodes(tmp_path):
+    graph = tc.read_graph(write(tmp_path, "3 1 011\n7 3 4\n8\n9 1 4\n", "x.graph"))
+    assert (graph.node_weights.tolist(), edges_of(graph)) == ([7, 8, 9], edges((1, 3, 4)))
+    several = tc.read_graph(write(tmp_path, "2 1 10 2\n1 2 2\n3 4 1\n", "x.graph"))
+    assert several.node_weights.tolist() == [[1, 2], [3, 4]]
+    assert tc.read_graph(write(tmp_path, "4 1\n\n3\n2\n\n", "x.graph")).n_nodes == 4
+
+
+@pytest.mark.parametrize("text", ["4000000000 3\n2\n1 3\n", "9 9\n2 9\n1 3\n"])
+def test_a_truncated_metis_file_is_refused(tmp_path, text):
+    with pytest.raises(tc.InputError, match="nodes, but the file holds 2"):
+        tc.read_graph(write(tmp_path, text, "x.graph"))
+
+
+@pytest.mark.parametrize(
+    "writer",
+    [
+        nx.write_graphml,
+        nx.write_gexf,
+        nx.write_gml,
+        nx.write_pajek,
+        nx.write_edgelist,
+        nx.write_weighted_edgelist,
+    ],
+)
+def test_what_networkx_writes(tmp_path, writer):
+    writer(nx.les_miserables_graph(), tmp_path / "graph")
+    assert same_graph(tc.read_graph(tmp_path / "graph"), gallery.les_miserables("weight"))
+
+
+def test_what_scipy_and_numpy_write(tmp_path):
+    graph = gallery.random_graph(0, loops=True)
+    matrix = graph.to_scipy()
+    sparse.save_npz(tmp_path / "a.npz", matrix.tocoo())
+    np.save(tmp_path / "b.npy", matrix.toarray())
+    np.savetxt(tmp_path / "c.txt", matrix.toarray())
+    scipy_io.savemat(tmp_path / "d.mat", {"xy": np.ones((10, 2)), "W": matrix, "n": 3})
+    scipy_io.savemat(tmp_path / "e.mat", {"Problem": {"A": matrix, "name": "x"}})
+    scipy_io.mmwrite(tmp_path / "f.mtx", matrix, precision=17)
+    for path in tmp_path.iterdir():
+        assert (tc.read_graph(path).to_scipy() != matrix).nnz == 0
+
+
+def test_parquet_and_excel(tmp_path):
+    frame = pd.DataFrame({"from": ["007", "NA"], "to": ["NA", "x"], "weight": [0.5, 2]}, [5, 9])
+    frame.astype({"to": "category"}).to_parquet(tmp_path / "a.parquet")
+    frame.to_excel(tmp_path / "b.xlsx", startrow=2)
+    book = openpyxl.load_workbook(tmp_path / "b.xlsx")
+    book.active["A1"], book.create_sheet("Notes", 0)["A1"] = "A title", "A note"
+    book.save(tmp_path / "b.xlsx")
+    for path in tmp_path.iterdir():
+        assert edges_of(tc.read_graph(path)) == edges(("007", "NA", 0.5), ("NA", "x", 2))
+
+
+@pytest.mark.parametrize(
+    "spell", [int, lambda i: i * 10**9 - 7, lambda i: "n" * (i % 19) + f"é{i}"]
+)
+def test_a_large_file_is_numbered_as_from_edges_numbers(tmp_path, spell):
+    ends = np.random.default_rng(0).integers(50_000, size=(2, 100_000)).tolist()
+    sources, targets = ([spell(i) for i in side] for side in ends)
+    text = "".join(f"{u},{v}\n" for u, v in zip(sources, targets, strict=True))
+    ours = tc.read_graph(write(tmp_path, "source,target\n" + text))
+    expected = tc.Graph.from_edges(sources, targets)
+    assert ours.names.tolist() == expected.names.tolist()
+    assert (ours.to_scipy() != expected.to_scipy()).nnz == 0

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+import tightcut as tc
+from tests.graph_files import named_triangles, write
+from tightcut.formats.tables import read_labels, read_nodes, read_pairs, read_points, read_table
+
+GRAPH = named_triangles(["Ana", "Bo", "New York", "007", "Doe, J.", "=x"])
+
+
+def test_a_table_keeps_as_text_what_is_not_plainly_a_number(tmp_path):
+    table = read_table(write(tmp_path, "code;name;n;x\n007;NA;1;0,5\n8;C#;2;\n"))
+    assert table[["code", "name", "n"]].to_numpy().tolist() == [["007", "NA", 1], ["8", "C#", 2]]
+    assert np.array_equal(table["x"], [0.5, np.nan], equal_nan=True)
+
+
+def test_points_leave_out_ids_text_classes_and_totals(tmp_path):
+    path = write(tmp_path, "name,x,note,y,class\np,1.5,a,2,0\nq,3,b,-4,1\nTotal,4.5,,-2,1\n")
+    points = read_points(path)
+    assert points.values.tolist() == [[1.5, 2], [3, -4]]
+    assert (points.columns, points.ids.tolist()) == (["x", "y"], ["p", "q"])
+    assert "'note', 'class'" in points.notes[-1]
+    assert read_points(path, columns=["class", 2]).values.tolist() == [[0, 1.5], [1, 3]]
+    assert read_points(path, exclude=["x"]).columns == ["y"]
+
+
+def test_points_without_a_header_and_in_arrays(tmp_path):
+    values = np.random.default_rng(0).normal(size=(5, 3))
+    np.savetxt(tmp_path / "a.txt", values)
+    np.save(tmp_path / "b.npy", values)
+    np.savez(tmp_path / "c.npz", X=values, y=np.arange(5))
+    for path in tmp_path.iterdir():
+        assert np.array_equal(read_points(path).values, values)
+        assert np.array_equal(read_points(path, exclude=[1]).values, values[:, 1:])
+
+
+@pytest.mark.parametrize("cell", ["", "n/a", "inf"])
+def test_a_missing_coordinate_names_its_line(tmp_path, cell):
+    with pytest.raises(tc.InputError, match=r"line 3.* column 'y'"):
+        read_points(write(tmp_path, f"x,y\n1,2\n3,{cell}\n5,6\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "New York\n007\nDoe, J.\n",
+        "node\nNew York\n007\nDoe, J.",
+        'New York,007,"Doe, J."',
+        'degree,node\n1,New York\n2,007\n3,"Doe, J."\n',
+    ],
+)
+def test_a_list_of_nodes(tmp_path, text):
+    assert read_nodes(write(tmp_path, text), GRAPH) == ["New York", "007", "Doe, J."]
+
+
+def test_numbered_nodes_may_wrap_over_lines(tmp_path):
+    graph = named_triangles(range(6))
+    assert sorted(read_nodes(write(tmp_path, "0 1 2\n3 4\n"), graph)) == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"), [("Anna\nBo\n", 1), ("node\nBo\nAnna\n", 3), ("New York\nAnna\n", 2)]
+)
+def test_a_misspelt_node_is_an_error_and_no_header(tmp_path, text, line):
+    with pytest.raises(tc.InputError, match=f"line {line}: .* did you mean 'Ana'"):
+        read_nodes(write(tmp_path, text), GRAPH)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ana red\n007 blue\n",
+        "who,team\nAna,red\nBo,\n007,blue\n",
+        "class;node\nred;Ana\nblue;007\n",
+    ],
+)
+def test_labels(tmp_path, text):
+    assert read_labels(write(tmp_path, text), GRAPH) == {"Ana": "red", "007": "blue"}
+
+
+def test_one_column_of_labels_is_in_node_order(tmp_path):
+    labels = read_labels(write(tmp_path, "0\n0\n0\n1\n1\n-1\n"), GRAPH)
+    assert labels == dict(zip(GRAPH.names, [0, 0, 0, 1, 1, -1], strict=True))
+    with pytest.raises(tc.InputError, match="2 classes for 6 nodes"):
+        read_labels(write(tmp_path, "0\n1\n"), GRAPH)
+
+
+def test_labels_that_contradict_each_other(tmp_path):
+    with pytest.raises(tc.InputError, match="line 2: 'Ana' is labelled 2 here and 1 above"):
+        read_labels(write(tmp_path, "Ana,1\nAna,2\n"), GRAPH)
+
+
+@pytest.mark.parametrize("header", ["", "one,other\n"])
+def test_pairs(tmp_path, header):
+    path = write(tmp_path, f"{header}Ana,007\nBo,New York\n")
+    assert read_pairs(path, GRAPH) == [("Ana", "007"), ("Bo", "New York")]
