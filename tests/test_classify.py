@@ -189,7 +189,9 @@ def test_long_thin_clusters_are_told_apart_across_their_contact():
     points, classes = make_moons(10_000, noise=0.1, random_state=0)
     graph = tc.knn_graph(points)
     assert graph.components()[0] == 1
-    assert accuracy(graph, classes) > 0.95 > accuracy(graph, classes, method="poisson")
+    labels = draw_labels(classes, 1, 0)
+    assert (tc.classify(graph, labels).labels == classes).mean() > 0.99
+    assert (tc.classify(graph, labels, method="poisson").labels == classes).mean() < 0.97
 
 
 def test_a_long_tail_takes_the_class_it_hangs_from():

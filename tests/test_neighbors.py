@@ -109,6 +109,13 @@ def test_approximate_search_is_nearly_exact_and_ignores_threads(width):
     assert (one != many).nnz == 0
 
 
+def test_one_wild_value_does_not_blind_the_approximate_search():
+    points = curved_sheet(1000, 20)
+    points[0] = 1e12
+    truth = tc.knn_graph(points, exact=True).to_scipy()
+    assert tc.knn_graph(points, exact=False).to_scipy().multiply(truth).nnz > 0.97 * truth.nnz
+
+
 def test_threads_share_the_blocks_without_changing_the_graph():
     one, many = (tc.knn_graph(normal(3000, 10), n_jobs=jobs).to_scipy() for jobs in (1, 3))
     assert (one != many).nnz == 0

@@ -62,11 +62,11 @@ def test_grey_bands_are_numbered_by_size():
 
 def test_scribbles_keep_their_numbers_and_are_obeyed():
     marks = strokes()
-    marks[5, 5] = 5  # against the colours
     result = tc.segment(painted(disc(), 0.1), scribbles=marks)
     assert result.segments.tolist() == [2, 5]
     assert overlap(result.labels == 5, disc()) > 0.95
-    assert (result.labels == marks)[marks > 0].all()
+    marks[5, 5], marks[45, 40] = 5, 2  # against the colours
+    assert (tc.segment(painted(disc()), scribbles=marks).labels == marks)[marks > 0].all()
 
 
 @pytest.mark.parametrize(("shape", "k"), [((1, 1), 1), ((1, 9), 2), ((3, 3), 9), ((90, 90), 7)])

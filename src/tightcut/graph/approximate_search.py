@@ -48,6 +48,11 @@ class ApproximateSearch:
                 break
             self._beam += self._beam // 2
 
+    @property
+    def work(self) -> float:
+        """About how many multiplications of a matrix product take as long as one query."""
+        return 400 * self._beam * (self._index.d + 32)
+
     def nearest(self, queries: Any, k: int) -> Nearest:
         count = self._n_candidates(k)
         beam = faiss.SearchParametersHNSW(efSearch=max(self._beam, count))

@@ -11,7 +11,7 @@ from tightcut.graph.points import largest_magnitude, squared_norms
 from tightcut.jit import kernel, subroutine
 
 _TILE = 1024  # points in one matrix product, which then stays in the cache
-_RUN = 64  # products that are screened together, in vector registers
+_RUN = 32  # products that are screened together, in vector registers
 _FLOAT32_ERROR = 2.0**-23
 
 
@@ -59,11 +59,12 @@ class TreeSearch:
 
 
 class Centring:
-    """The move to single precision that loses the fewest digits: scale, then subtract the mean."""
+    """The move to single precision that loses the fewest digits: scale, then subtract a median."""
 
     def __init__(self, points: NDArray[Any]) -> None:
         self.scale = np.float64(unit_scale(points))
-        self._centre = (points[:: 1 + len(points) // _TILE] * self.scale).mean(axis=0)
+        # A mean would follow one wild value, and leave all other points far from the origin.
+        self._centre = np.median(points[:: 1 + len(points) // 32] * self.scale, axis=0)
 
     def __call__(self, points: NDArray[Any]) -> NDArray[np.float32]:
         moved = points * self.scale

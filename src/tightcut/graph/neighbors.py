@@ -19,8 +19,9 @@ from tightcut.runtime import Progress, Run
 
 _TREE_DIMENSIONS = 8
 _ALWAYS_EXACT = 10_000  # points
-_EXACT_WORK = 5e10  # multiplications: about a second
-_PAIR_OVERHEAD = 32  # multiplications that take as long as screening one pair
+# Work is counted for one point, in multiplications of a matrix product.
+_LEAST_APPROXIMATE_WORK = 4e6
+_PAIR_OVERHEAD = 32
 _DENSE_ENOUGH = 0.1
 
 Edges = tuple[Indices, Indices, Floats]
@@ -143,15 +144,17 @@ def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
         return SparseSearch(points)
     if width <= _TREE_DIMENSIONS:
         return TreeSearch(points)
-    if exact is None:
-        exact = n <= _ALWAYS_EXACT or n * n * (width + _PAIR_OVERHEAD) <= _EXACT_WORK
-    if exact or 50 * k > n:
+    exact_work = n * (width + _PAIR_OVERHEAD)
+    small = n <= _ALWAYS_EXACT or exact_work <= _LEAST_APPROXIMATE_WORK
+    if exact or (exact is None and small) or 50 * k > n:
         return ProductSearch(points)
     from tightcut.graph.approximate_search import ApproximateSearch
 
     # The axes must not depend on how BLAS shares out its sums.
     with threadpool_limits(1, "blas"):
-        return ApproximateSearch(points, k, run)
+        search = ApproximateSearch(points, k, run)
+    # Points without structure need so wide a beam that measuring all pairs can be quicker.
+    return ProductSearch(points) if exact is None and search.work > exact_work else search
 
 
 def _point_names(names: Any, count: int) -> Names:
