@@ -42,7 +42,9 @@ def _poisson(matrix, classes):
 def _mbo(matrix, classes):
     shares = np.bincount(classes) / len(classes)
     options = {"effort": "best", "class_sizes": dict(enumerate(shares))}
-    return lambda *labels: graphlearning.ssl.poisson_mbo(matrix, shares).fit_predict(*labels), options
+    return lambda *labels: graphlearning.ssl.poisson_mbo(matrix, shares).fit_predict(
+        *labels
+    ), options
 
 
 def _report(title, graphs, count, contest):

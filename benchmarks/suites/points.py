@@ -18,7 +18,9 @@ def run(data, only):
     rows = {}
     for name in only or INPUTS:
         source, _, count = name.partition(":")
-        points, classes = (array[: int(count) if count else None] for array in load_points(data, source))
+        points, classes = (
+            array[: int(count) if count else None] for array in load_points(data, source)
+        )
         rows[name] = _compare_estimators(points, classes)
     print_table("Points to clusters, beside scikit-learn's quickest solver (target: 2x)", rows)
     if "mnist" in (only or INPUTS):
@@ -37,7 +39,9 @@ def _compare_estimators(points, classes):
     options = {"affinity": "nearest_neighbors", "assign_labels": "cluster_qr", "random_state": 0}
     peers = [SpectralClustering(k, eigen_solver=solver, **options) for solver in solvers]
     with warnings.catch_warnings(action="ignore"):
-        theirs, their_time = min((timed(peer.fit_predict, points) for peer in peers), key=lambda run: run[1])
+        theirs, their_time = min(
+            (timed(peer.fit_predict, points) for peer in peers), key=lambda run: run[1]
+        )
     return {
         "NMI": normalized_mutual_info_score(classes, ours),
         "peer NMI": normalized_mutual_info_score(classes, theirs),

@@ -14,7 +14,11 @@ GRAIN = 4  # of 255
 def run(data, only):
     scribbles = np.zeros(SIZE[::-1], int)
     scribbles[20:25, 20:-20], scribbles[400:405, 400:700] = 1, 2
-    requests = {"2 segments": {}, "8 segments": {"n_segments": 8}, "scribbles": {"scribbles": scribbles}}
+    requests = {
+        "2 segments": {},
+        "8 segments": {"n_segments": 8},
+        "scribbles": {"scribbles": scribbles},
+    }
     rows = {}
     for name in only or IMAGES:
         with Image.open(data / "images" / f"{name}.png") as picture:

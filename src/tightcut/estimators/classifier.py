@@ -65,7 +65,7 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        # scikit-learn's checks pass inner products as affinities, and those do not measure likeness.
+        # scikit-learn's checks pass inner products as affinities, which do not measure likeness.
         tags.classifier_tags.poor_score = self.affinity == "precomputed"
         return tags
 
@@ -103,12 +103,12 @@ class GraphClassifier(ClassifierMixin, GraphEstimator):
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Return the class with the highest score for each new row, or -1 if no label reaches it."""
+        """Return the best-scoring class of each new row, or -1 if no label reaches it."""
         check_is_fitted(self)
         votes = self._votes(X, self.label_distributions_)
         return self._classes_at(votes.argmax(axis=1), votes.any(axis=1))
 
-    def _classes_at(self, codes: NDArray[Any], reached: Mask) -> NDArray[Any]:
+    def _classes_at(self, codes: NDArray[Any], reached: Any) -> NDArray[Any]:
         labels = self.classes_[codes]
         if not reached.all():
             labels = labels if labels.dtype.kind in "if" else labels.astype(object)

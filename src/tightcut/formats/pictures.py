@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from scipy import ndimage
 
-from tightcut.errors import InputError
 from tightcut.atomic import atomic_path
+from tightcut.errors import InputError
 from tightcut.graph.image import check_pixel_count, picture_array
 from tightcut.sets.segmentation import Segmentation
 

@@ -55,7 +55,8 @@ class ApproximateSearch:
 
     def nearest(self, queries: Any, k: int) -> Nearest:
         count = self._n_candidates(k)
-        beam = faiss.SearchParametersHNSW(efSearch=max(self._beam, count))
+        beam = faiss.SearchParametersHNSW()
+        beam.efSearch = max(self._beam, count)
         with _one_thread():
             _, places = self._index.search(self._sketch(queries), count, params=beam)
         found = Nearest.none_yet(len(queries), k)

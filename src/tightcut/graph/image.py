@@ -97,7 +97,7 @@ def pixel_colors(pixels: Colors) -> Colors:
 
 
 def weigh_by_contrast(borders: Adjacency, colors: Colors, contrast: float = 1.0) -> Adjacency:
-    """Scale the length of each border between pixels, or regions, by how alike their colours are."""
+    """Scale the length of each border between pixels or regions by how alike their colours are."""
     gaps = _squared_gaps(borders, colors)
     if gaps.any():
         gaps *= -contrast / (2 * gaps.mean())

@@ -120,7 +120,7 @@ class NeighborIndex:
 
 
 def affinities_from_distances(distances: Any, k: int, *, skip_diagonal: bool) -> sparse.csr_array:
-    """Return self-tuning weights to the ``k`` nearest in each row; a sparse row lists candidates."""
+    """Return self-tuning weights to the ``k`` nearest among the entries that each row stores."""
     if sparse.issparse(distances):
         listed = distances.tocoo()
         rows, columns, lengths = listed.row, listed.col, listed.data

@@ -28,7 +28,8 @@ def as_points(points: Any) -> Any:
         if table.dtype.kind in "cmM":
             raise TypeError(f"their type is {table.dtype}")
         if not sparse.issparse(table):
-            table = np.require(table, table.dtype if table.dtype in _KEPT_TYPES else float, "CW")
+            kind: Any = table.dtype if table.dtype in _KEPT_TYPES else np.float64
+            table = np.require(table, kind, ["C", "W"])
     except (TypeError, ValueError) as error:
         raise InputError(f"points must be a table of real numbers: {error}") from None
     if table.ndim != 2 or 0 in table.shape:

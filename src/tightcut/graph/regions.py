@@ -50,7 +50,7 @@ def find_regions(grid: Adjacency, colors: Colors, marks: Labels, most: int, run:
         clusters, count = cluster_nodes(alike, areas, limit, marks, 1, 0.5, rng)
         if count > 0.9 * len(areas):
             break
-        merged = np.bincount(clusters, areas)
+        merged = np.bincount(clusters, areas).astype(float)
         means = [np.bincount(clusters, channel * areas) / merged for channel in colors.T]
         colors = np.column_stack(means).astype(np.float32)
         marks = np.empty(count, np.int32)

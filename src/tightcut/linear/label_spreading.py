@@ -4,7 +4,7 @@ import numpy as np
 
 from tightcut.arrays import Floats
 from tightcut.graph.core import Graph
-from tightcut.linear.diffusion import Columns, Walk, steps_needed
+from tightcut.linear.diffusion import Walk, steps_needed
 from tightcut.linear.solves import LaplacianSolver
 from tightcut.runtime import Run
 from tightcut.sets.known import UNKNOWN, Known
@@ -12,14 +12,14 @@ from tightcut.sets.known import UNKNOWN, Known
 _TOLERANCE = 1e-6
 
 
-def zhou_scores(graph: Graph, known: Known, beta: float, run: Run) -> Columns:
+def zhou_scores(graph: Graph, known: Known, beta: float, run: Run) -> Floats:
     """Return Zhou et al.'s F = (I - beta D^-1/2 A D^-1/2)^-1 Y, computed as PageRank."""
     walk = Walk(graph.adjacency, graph.loops)
     roots = np.sqrt(walk.shares)
     sources = np.zeros((graph.n_nodes, known.n_classes), np.float32)
     sources[known.nodes, known.codes] = 1 / roots[known.nodes]
     spread = walk.diffuse(sources, beta, steps_needed(beta, _TOLERANCE), run)
-    return spread * (roots / (1 - beta))[:, None]
+    return spread * (roots.astype(float) / (1 - beta))[:, None]
 
 
 def harmonic_scores(graph: Graph, known: Known, run: Run) -> Floats:

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 LANES = 16
 Block = NDArray[np.float32]
 
 _LINE_BYTES = 64
+intrinsic: Any = extending.intrinsic  # its declared type keeps the argument that Numba supplies
 
 
 def zero_block(n_rows: int) -> Block:

@@ -100,8 +100,8 @@ def _from_coarser(task: _Task, schedule: Schedule) -> Columns | None:
         return None
     coarse = contract(adjacency, clusters, count)
     known = known._replace(nodes=clusters[known.nodes].astype(np.int64))
-    scores = threshold_scores(coarse, known, sizes, schedule, run, np.bincount(clusters, counts))
-    return scores[clusters]
+    counts = np.bincount(clusters, counts).astype(float)
+    return threshold_scores(coarse, known, sizes, schedule, run, counts)[clusters]
 
 
 def _move_to_bottlenecks(task: _Task, scores: Columns) -> None:

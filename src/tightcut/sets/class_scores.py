@@ -24,7 +24,7 @@ def normalize_rows(scores: Table) -> Table:
 
 
 def softened(potentials: Table) -> Table:
-    """Turn scores of any sign and unit into weights: 1 for a row's best, 1/e for a typical second."""
+    """Turn scores of any unit into weights: 1 for a row's best, 1/e for a typical second."""
     below = potentials - np.ascontiguousarray(potentials.T).max(axis=0)[:, None]
     gaps = -np.sort(below[:: 1 + len(below) // _GAP_SAMPLE], axis=1)[:, -2]
     if not gaps.any():
@@ -49,7 +49,7 @@ def read_class_sizes(class_sizes: Any, classes: NDArray[Any], known: Known, tota
     if (sizes < labelled).any():
         c = np.argmax(sizes < labelled)
         raise InputError(
-            f"class {names[c]!r} has {labelled[c]} labels, but class_sizes leaves it {sizes[c]} nodes"
+            f"class {names[c]!r} has {labelled[c]} labels, but its size comes to {sizes[c]}"
         )
     return sizes
 

@@ -61,7 +61,8 @@ def classify(
     ['left', 'left', 'right', 'right']
     """
     graph = as_graph(graph)
-    beta, effort = check_number("beta", beta, 0.01, 0.9999), check_effort(effort)
+    beta = check_number("beta", beta, 0.01, 0.9999)
+    check_effort(effort)
     if check_choice("method", method, METHODS) == "auto":
         method = "total_variation" if effort == "best" else "threshold"
     classes, known = read_known(graph, labels)
