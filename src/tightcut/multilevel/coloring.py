@@ -13,7 +13,7 @@ _VOTES = 8
 _FIRST_RISE, _STEEPEST_RISE = 1 / 16, 1e3  # in typical degrees
 _WORK_PER_ARC, _LEAST_WORK, _MOST_WORK = 200, 3e6, 3e8
 _MOST_NODES_SEARCHED = 400
-_MOST_STEPS = 20_000
+_MOST_VISITS = 600_000  # of nodes, in one exhaustive search
 
 
 class Forest(NamedTuple):
@@ -213,7 +213,7 @@ def _backtrack(rivals: Adjacency, nodes: list[int], k: int) -> Verdict:
         u: members.intersection(neighbors[offsets[u] : offsets[u + 1]].tolist()) for u in nodes
     }
     colors: dict[int, int] = {}
-    steps = _MOST_STEPS
+    steps = _MOST_VISITS // (len(nodes) + 1)
 
     def extend(barred: dict[int, int], used: int) -> bool:
         """``barred`` holds, for each node without a colour, its rivals' colours as bits."""

@@ -20,7 +20,7 @@ _LOOSE = 2.0  # a node is tried as a part if its ratio is below this many times 
 
 def ratio_goal(shape: int, n_parts: int, least: float) -> Goal:
     """Return the goal of ``n_parts`` parts that each hold a load of ``least``."""
-    return Goal(shape, np.full(n_parts, least), np.full(n_parts, np.inf))
+    return Goal(shape, np.full(n_parts, float(least)), np.full(n_parts, np.inf))
 
 
 def measure_parts(level: Level, labels: Labels, n_parts: int) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """A division of all nodes into parts, with its figures."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,8 @@ from tightcut.graph.core import Graph
 from tightcut.jit import kernel
 from tightcut.sets.balances import OBJECTIVES, SMALLER
 from tightcut.sets.result import Result, list_names
+from tightcut.sets.soft_cut import Violation, list_violations
+from tightcut.sets.split_tree import SplitTree
 
 
 class Partition(Result):
@@ -25,7 +28,7 @@ class Partition(Result):
         value: The value of that objective.
         imbalance: The largest share by which a part exceeds its target, or 0.
         violations: The soft pairs that were broken, as (kind, name, name).
-        tree: The splits that led to a clustering, if any did.
+        tree: The splits that lead to a clustering's parts; None for a balanced partition.
     """
 
     reported = (
@@ -42,8 +45,8 @@ class Partition(Result):
         *,
         node_weights: Floats | None = None,
         targets: Floats | None = None,
-        violations: tuple[tuple[str, Any, Any], ...] = (),
-        tree: Any = None,
+        violations: Sequence[Violation] = (),
+        tree: SplitTree | None = None,
     ) -> None:
         self.graph, self.labels, self.n_parts, self.objective = graph, labels, n_parts, objective
         self.violations, self.tree = list(violations), tree
@@ -95,8 +98,7 @@ class Partition(Result):
             figures["imbalance"] = f"{self.imbalance:.2%}"
             figures["communication"] = f"{self.communication_volume:,}"
         if self.violations:
-            pairs = [f"{kind}({a}, {b})" for kind, a, b in self.violations[:10]]
-            figures["broken pairs"] = list_names(pairs, len(self.violations))
+            figures["broken pairs"] = list_violations(self.violations)
         return "\n".join(f"{label:<15}{text}" for label, text in figures.items())
 
 

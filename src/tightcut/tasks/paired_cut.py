@@ -3,14 +3,16 @@
 import numpy as np
 
 from tightcut.arrays import Indices, Mask
+from tightcut.errors import InputError
 from tightcut.graph.adjacency import label_components
 from tightcut.graph.core import Graph
 from tightcut.multilevel.clustering import untimed
-from tightcut.multilevel.parts import assess
 from tightcut.multilevel.level import make_level
+from tightcut.multilevel.parts import assess
 from tightcut.runtime import Run
 from tightcut.sets.balances import Balance, MeasureBalance, as_balance
 from tightcut.sets.cut import Cut, Problem
+from tightcut.sets.soft_cut import SoftCut
 from tightcut.tasks.cluster import find_clusters
 from tightcut.tasks.pairs import Pairs, link
 
@@ -20,11 +22,24 @@ _MOST_FLIPS, _MOST_ARCS_READ = 2000, 2e8
 
 def find_paired_cut(
     graph: Graph, balance: Balance, pairs: Pairs, starts: list[Mask], effort: str, run: Run
-) -> Mask:
-    """Return a cut that meets all hard pairs, and is never worse than a start that does.
+) -> Cut:
+    """Return a cut that meets all hard pairs, and is never worse than a start that does."""
+    mask = _search(graph, balance, pairs, starts, effort, run)
+    if _priced_value(graph, balance, pairs, mask) == np.inf:
+        raise InputError(
+            "the search found no cut that meets the pairs and has the balance asked for, with "
+            "edges on each side; ask for less on each side, or make the pairs soft"
+        )
+    if pairs.hard:
+        problem = Problem(balance, must_link=pairs.must_link, cannot_link=pairs.cannot_link)
+        return Cut.smaller_side(graph, mask, problem)
+    violations = pairs.violations(graph, mask)
+    return SoftCut.smaller_side(graph, mask, Problem(balance), violations=violations)
 
-    It misses the balance only if the search could not meet it.
-    """
+
+def _search(
+    graph: Graph, balance: Balance, pairs: Pairs, starts: list[Mask], effort: str, run: Run
+) -> Mask:
 
     def value(mask: Mask) -> float:
         return _priced_value(graph, balance, pairs, mask)

@@ -17,10 +17,11 @@ from tightcut.multilevel.level import Level, make_level, merge
 from tightcut.multilevel.rivalry import Rivalry, combine
 from tightcut.randomness import stream
 from tightcut.sets.balances import MeasureBalance
+from tightcut.sets.soft_cut import Violation
 from tightcut.tasks.conflicts import Conflicts
 
 _DEFAULT_STRENGTH = 0.5
-_COLORING_ATTEMPTS = 4
+_COLORING_ATTEMPTS = 3
 
 
 class Pairs(NamedTuple):
@@ -52,13 +53,13 @@ class Pairs(NamedTuple):
             cannot[labels[cannot[:, 0]] == labels[cannot[:, 1]]],
         )
 
-    def violations(self, graph: Graph, labels: Labels | Mask) -> tuple[tuple[str, Any, Any], ...]:
+    def violations(self, graph: Graph, labels: Labels | Mask) -> list[Violation]:
         """Return the broken pairs as (kind, name, name)."""
-        return tuple(
-            (kind, *names)
+        return [
+            (kind, a, b)
             for kind, rows in zip(("must_link", "cannot_link"), self.broken(labels), strict=True)
-            for names in graph.node_names.take(rows).tolist()
-        )
+            for a, b in graph.node_names.take(rows).tolist()
+        ]
 
 
 def read_pairs(graph: Graph, must_link: Any, cannot_link: Any) -> tuple[Indices, Indices]:
