@@ -32,7 +32,7 @@ def curved_sheet(n, width):
     return np.sin(normal(n, 4) @ np.random.default_rng(1).standard_normal((4, width)) / 2)
 
 
-@pytest.mark.parametrize("shape", [(200, 2), (200, 9), (1100, 31), (40, 500)])
+@pytest.mark.parametrize("shape", [(200, 2), (200, 9), (2100, 13), (40, 500)])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_small_input_is_exact(shape, metric):
     points = normal(*shape)
@@ -50,6 +50,11 @@ def test_scale_changes_nothing(width, scale):
 def test_clusters_too_far_apart_for_single_precision_stay_exact():
     points = normal(300, 20) + 1e8 * (np.arange(300) % 3)[:, None]
     np.testing.assert_allclose(dense(tc.knn_graph(points)), plain_graph(points, 10))
+
+
+def test_ties_go_to_the_earlier_point():
+    weights = dense(tc.knn_graph(np.eye(30), 2))
+    assert np.flatnonzero(weights[20]).tolist() == [0, 1]
 
 
 def test_pixels_do_not_wrap_around():
@@ -117,7 +122,7 @@ def test_one_wild_value_does_not_blind_the_approximate_search():
 
 
 def test_threads_share_the_blocks_without_changing_the_graph():
-    one, many = (tc.knn_graph(normal(3000, 10), n_jobs=jobs).to_scipy() for jobs in (1, 3))
+    one, many = (tc.knn_graph(normal(5000, 10), n_jobs=jobs).to_scipy() for jobs in (1, 3))
     assert (one != many).nnz == 0
 
 

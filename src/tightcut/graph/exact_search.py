@@ -11,7 +11,7 @@ from tightcut.graph.points import largest_magnitude, squared_norms
 from tightcut.jit import kernel, subroutine
 
 _TILE = 1024  # points in one matrix product, which then stays in the cache
-_RUN = 32  # products that are screened together, in vector registers
+RUN = 32  # products that are screened together, in vector registers
 _FLOAT32_ERROR = 2.0**-23
 
 
@@ -72,6 +72,14 @@ class Centring:
         return moved.astype(np.float32)
 
 
+class Tile(NamedTuple):
+    """Some rows of a table, centred, with lower bounds on their squared lengths."""
+
+    rows: Indices
+    points: NDArray[np.float32]
+    squares: NDArray[np.float32]
+
+
 class ProductSearch:
     """Single-precision matrix products rule out most points, and the rest are measured exactly.
 
@@ -81,25 +89,25 @@ class ProductSearch:
     def __init__(self, points: NDArray[Any], *, keep_tiles: bool = True) -> None:
         """Without ``keep_tiles`` no copy of the points is held, which suits a single call."""
         self.block = int(np.clip(2e10 / points.size, 16, 512))
-        self._points, self._centred = points, Centring(points)
+        self.points, self.centred = points, Centring(points)
         # In a sorted table every point would be nearer than the last, and pass the screen.
         order = np.random.default_rng(0).permutation(len(points))
         self._tile_rows = np.split(order, range(_TILE, len(order), _TILE))
-        self._tiles = list(map(self._tile, self._tile_rows)) if keep_tiles else None
+        self.tiles = list(map(self._tile, self._tile_rows)) if keep_tiles else []
 
     def nearest(self, queries: Any, k: int) -> Nearest:
         found = Nearest.none_yet(len(queries), k)
-        centred = self._centred(queries)
+        centred = self.centred(queries)
         own = _least_squares(centred)
         centred *= -2
-        for rows, tile, squares in self._tiles or map(self._tile, self._tile_rows):
+        for rows, tile, squares in self.tiles or map(self._tile, self._tile_rows):
             products = centred @ tile.T
-            _screen(products, own, squares, rows, queries, self._points, self._centred.scale, found)
+            _screen(products, own, squares, rows, queries, self.points, self.centred.scale, found)
         return found
 
-    def _tile(self, rows: Indices) -> tuple[Indices, NDArray[np.float32], NDArray[np.float32]]:
-        tile = self._centred(self._points[rows])
-        return rows, tile, _least_squares(tile)
+    def _tile(self, rows: Indices) -> Tile:
+        tile = self.centred(self.points[rows])
+        return Tile(rows, tile, _least_squares(tile))
 
 
 class SparseSearch:
@@ -129,7 +137,7 @@ def _least_squares(centred: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 @subroutine
-def _offer(found: Nearest, query: int, point: int, distance: float) -> None:
+def offer(found: Nearest, query: int, point: int, distance: float) -> None:
     """Insert a point in a query's sorted list if it belongs there; ties go to the earlier point."""
     indices, distances = found
     k = indices.shape[1]
@@ -180,14 +188,14 @@ def _screen(
     """Measure each pair whose least possible distance, own + product + square, could be listed."""
     for query in range(len(queries)):
         limit = np.float32(found.distances[query, -1] - own_squares[query])
-        for start in range(0, len(rows), _RUN):
-            stop = min(start + _RUN, len(rows))
+        for start in range(0, len(rows), RUN):
+            stop = min(start + RUN, len(rows))
             if _all_beyond(products[query, start:stop], squares[start:stop], limit):
                 continue
             for j in range(np.uint64(start), np.uint64(stop)):
                 if not products[query, j] + squares[j] > limit:
                     distance = _squared_distance(queries[query], points[rows[j]], scale)
-                    _offer(found, query, rows[j], distance)
+                    offer(found, query, rows[j], distance)
                     limit = np.float32(found.distances[query, -1] - own_squares[query])
 
 
@@ -199,7 +207,7 @@ def keep_nearest(
     for query in range(len(queries)):
         for point in candidates[query]:
             if point >= 0:
-                _offer(found, query, point, _squared_distance(queries[query], points[point], scale))
+                offer(found, query, point, _squared_distance(queries[query], points[point], scale))
 
 
 @kernel
@@ -226,4 +234,4 @@ def _scan_columns(
             products[point] = 0.0
             if distance < found.distances[query, -1]:
                 # What is left of a point's distance from itself is rounding error.
-                _offer(found, query, point, distance if distance > 1e-14 * own else 0.0)
+                offer(found, query, point, distance if distance > 1e-14 * own else 0.0)

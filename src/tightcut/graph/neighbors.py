@@ -1,15 +1,16 @@
 """The nearest-neighbour graph of a table of points."""
 
-from contextlib import nullcontext
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tightcut.arrays import Floats, Indices
 from tightcut.checks import check_choice, check_integer
 from tightcut.errors import InputError
+from tightcut.graph.all_pairs import nearest_in_pairs
 from tightcut.graph.assembly import assemble_edges, check_size
 from tightcut.graph.core import Graph
 from tightcut.graph.exact_search import Nearest, ProductSearch, Search, SparseSearch, TreeSearch
@@ -84,7 +85,7 @@ class NeighborIndex:
     def graph(self, run: Run, names: Any = None) -> Graph:
         """Return the graph of the points."""
         node_names = _point_names(names, len(self._copies.groups))
-        neighbors, distances = _without_self(self._nearest(self._distinct, self._k + 1, run))
+        neighbors, distances = _without_self(self._nearest_among_themselves(run))
         edges = _edges_of_copies(neighbors, _self_tuned(distances), self._copies, self._k)
         parts = assemble_edges(*edges, node_names)
         return Graph.from_assembled(parts._replace(notes=()))
@@ -104,17 +105,26 @@ class NeighborIndex:
             points = sparse.csr_array(points, dtype=float) if self._sparse else points.toarray()
         return on_sphere(points) if self._cosine else points
 
+    def _nearest_among_themselves(self, run: Run) -> Nearest:
+        points, k = self._distinct, min(self._k + 1, self._distinct.shape[0])
+        if not isinstance(self._search, ProductSearch):
+            return self._nearest(points, k, run)
+        with _serial_blas():
+            found, doubtful = nearest_in_pairs(self._search, k, run)
+        if doubtful.any():
+            redone = self._nearest(points[doubtful], k, run)
+            found.indices[doubtful], found.distances[doubtful] = redone
+        return found
+
     def _nearest(self, queries: Any, k: int, run: Run) -> Nearest:
         search, k = self._search, min(k, self._distinct.shape[0])
         starts = range(0, queries.shape[0], search.block)
-        # The blocks are the parallel work. Taking hold of BLAS costs more than a few of them.
-        many = len(starts) > 4
-        with threadpool_limits(1, "blas") if many else nullcontext():
+        with _serial_blas():
             found = run.map(
                 lambda start: search.nearest(queries[start : start + search.block], k),
                 starts,
                 "finding neighbours",
-                threaded=many,
+                threaded=len(starts) > 2,
             )
         return Nearest(*map(np.concatenate, zip(*found, strict=True)))
 
@@ -138,11 +148,22 @@ def affinities_from_distances(distances: Any, k: int, *, skip_diagonal: bool) ->
     return sparse.csr_array((weights, (rows, columns)), shape=distances.shape)
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _serial_blas() -> Any:
+    """Blocks of points are the parallel work, and no result may depend on BLAS's threads."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
 def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
     n, width = points.shape
     if sparse.issparse(points):
         return SparseSearch(points)
-    if width <= _TREE_DIMENSIONS:
+    # A tree pays only with many points in each orthant.
+    if width <= _TREE_DIMENSIONS and (width <= 4 or n >= 200 * 2**width):
         return TreeSearch(points)
     exact_work = n * (width + _PAIR_OVERHEAD)
     small = n <= _ALWAYS_EXACT or exact_work <= _LEAST_APPROXIMATE_WORK
@@ -150,8 +171,7 @@ def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
         return ProductSearch(points)
     from tightcut.graph.approximate_search import ApproximateSearch
 
-    # The axes must not depend on how BLAS shares out its sums.
-    with threadpool_limits(1, "blas"):
+    with _serial_blas():
         search = ApproximateSearch(points, k, run)
     # Points without structure need so wide a beam that measuring all pairs can be quicker.
     return ProductSearch(points) if exact is None and search.work > exact_work else search
