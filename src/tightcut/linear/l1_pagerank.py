@@ -43,7 +43,7 @@ def solve_l1(
     sweep_work = len(nodes) + len(inner.neighbors)
     sweeps = 1 + min(_WORK_PER_CALL, max_work) // sweep_work
     for _ in range(0, max_work, sweeps * sweep_work):
-        converged = _relax(inner, system, _LEAST_STEP * tau, sweeps)
+        converged = _relax(inner, system, beta, _LEAST_STEP * tau, sweeps)
         if converged:
             break
         if run is not None:
@@ -84,10 +84,10 @@ def _scale(
 
 
 @kernel
-def _relax(inner: Adjacency, system: Floats, least_step: float, sweeps: int) -> bool:
+def _relax(inner: Adjacency, system: Floats, beta: float, least_step: float, sweeps: int) -> bool:
     """Run projected over-relaxation, and return whether it came to rest."""
     z, base, gain = system[0], system[1], system[2]
-    omega = _best_relaxation(inner, z, gain)
+    omega = 2 / (1 + np.sqrt(1 - beta * beta))  # Young's optimum for a spectral radius of beta
     rounding = 1e-15 / (2 - omega)
     for _ in range(sweeps):
         moved = False
@@ -99,19 +99,6 @@ def _relax(inner: Adjacency, system: Floats, least_step: float, sweeps: int) -> 
         if not moved:
             return True
     return False
-
-
-@subroutine
-def _best_relaxation(inner: Adjacency, z: Floats, gain: Floats) -> float:
-    """Apply Young's formula to the Rayleigh quotient of z, which is near the slowest mode."""
-    largest = coupled = own = 0.0
-    for u in range(len(z)):
-        largest = max(largest, z[u])
-    for u in range(len(z)):
-        coupled += z[u] / largest * _gather(inner, z, u)
-        own += z[u] / largest * z[u] / gain[u]
-    radius = coupled / own if coupled else 0.0
-    return 2 / (1 + np.sqrt(max(1 - radius * radius, 1e-12)))
 
 
 @subroutine

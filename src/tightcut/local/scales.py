@@ -23,11 +23,12 @@ def least_prefix(values: Floats, min_size: int, value: float) -> tuple[int, floa
 
 @kernel
 def best_scale(patch: Patch, order: Indices, values: Floats, least: float) -> tuple[int, float]:
-    """Minimise (normalised cut + 0.1) (size + 10)^0.1 over the prefixes of ``least`` volume.
+    """Minimise (separation + 0.2) size^0.07 over the prefixes of at least ``least`` volume.
 
-    The normalised cut is 1 for a random set of any volume. The other factor asks a set ten times
-    as large to be a quarter better, and the offsets keep tiny sets from winning by chance. A set
-    past half the volume counts only if it is a whole component, and then with a handicap.
+    So a set ten times as large must be clearly better. With p its share of the volume, a set's
+    separation is its conductance times (1 + 2 / size) / (1 - p)^1.5, since tiny sets and near
+    halves have low conductance by chance. A whole component counts as 0.05, so that a clean part
+    of it can win. Past half the volume nothing else counts, and a component counts as p.
     """
     size, best, lowest, volume = patch.n_seeds, np.inf, np.inf, 0.0
     for i in range(len(order)):
@@ -35,13 +36,15 @@ def best_scale(patch: Patch, order: Indices, values: Floats, least: float) -> tu
         share = volume / patch.total
         if i + 1 < patch.n_seeds or volume < least * CLEARLY:
             continue
-        if share <= 0.5 + ROUNDING:
-            separation = values[i] / (1 - share)
+        if values[i] == 0:
+            separation = 0.05 if share <= 0.5 + ROUNDING else share
+        elif share <= 0.5 + ROUNDING:
+            separation = values[i] * (1 + 2 / (i + 1)) / ((1 - share) * np.sqrt(1 - share))
         else:
-            separation = share - 0.5 if values[i] == 0 else np.inf
+            continue
         if separation < lowest:  # or an earlier prefix is better, and the power can be spared
             lowest = separation
-            score = (separation + 0.1) * (i + 11.0) ** 0.1
+            score = (separation + 0.2) * (i + 1.0) ** 0.07
             if score < best * CLEARLY:
                 size, best = i + 1, score
     return size, best

@@ -5,7 +5,7 @@ import numpy as np
 from tightcut.arrays import Floats, Indices, Unsigned
 from tightcut.graph.adjacency import Adjacency
 from tightcut.graph.core import Graph
-from tightcut.jit import kernel
+from tightcut.jit import kernel, subroutine
 from tightcut.local.buckets import Buckets, has_more, insert, make_buckets, pop
 
 _KEYS_AN_OCTAVE = 16
@@ -83,7 +83,7 @@ def _search_paths(
             v = neighbors[e]
             if distances[v] == 0 and volumes[v] <= cap:
                 distances[v] = distances[u] + (volumes[v] - weights[e]) / cap
-                insert(buckets, v, -_KEYS_AN_OCTAVE * np.log2(distances[v] / 4))
+                insert(buckets, v, -_KEYS_AN_OCTAVE * _rough_log2(distances[v] / 4))
     reached = np.empty(count, np.int64)
     for i in range(count):
         reached[i] = queue[i]
@@ -91,6 +91,12 @@ def _search_paths(
     while has_more(buckets):
         distances[pop(buckets)] = 0
     return reached
+
+
+@subroutine
+def _rough_log2(x: float) -> float:
+    """A float's bits, read as an integer, rise as its logarithm does."""
+    return np.float64(x).view(np.int64) * 2.0**-52 - 1023
 
 
 def distinct_nodes(graph: Graph, *groups: Indices) -> Indices:
