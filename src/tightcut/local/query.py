@@ -95,7 +95,7 @@ class Query:
     def _sweep_and_polish(self) -> Found:
         """The diffusion finds the scale; its level sets are ragged, so the rim is regrown."""
         n_nodes = self.options.size or _NATURAL_REACH[self.options.effort] // 4
-        order = self._diffuse(self.reach(), 0.997, self._work_for(300 * n_nodes + 10_000))
+        order = self._diffuse(self.reach(), 0.999, self._work_for(300 * n_nodes + 10_000))
         patch = make_patch(self.graph, self._with_enough_nodes(order), len(self.seeds))
         everything = np.arange(len(patch.nodes))
         taken, cuts, values = sweep_connected(patch, everything, math.inf)

@@ -23,7 +23,7 @@ def least_prefix(values: Floats, min_size: int, value: float) -> tuple[int, floa
 
 @kernel
 def best_scale(patch: Patch, order: Indices, values: Floats, least: float) -> tuple[int, float]:
-    """Minimise (separation + 0.2) size^0.07 over the prefixes of at least ``least`` volume.
+    """Minimise (separation + 0.2) size^0.08 over the prefixes of at least ``least`` volume.
 
     So a set ten times as large must be clearly better. With p its share of the volume, a set's
     separation is its conductance times (1 + 2 / size) / (1 - p)^1.5, since tiny sets and near
@@ -44,7 +44,7 @@ def best_scale(patch: Patch, order: Indices, values: Floats, least: float) -> tu
             continue
         if separation < lowest:  # or an earlier prefix is better, and the power can be spared
             lowest = separation
-            score = (separation + 0.2) * (i + 1.0) ** 0.07
+            score = (separation + 0.2) * (i + 1.0) ** 0.08
             if score < best * CLEARLY:
                 size, best = i + 1, score
     return size, best
