@@ -79,7 +79,7 @@ def _overloaded_edges(
     that loses some: a place in the region and an outer node.
     """
     offsets, neighbors, weights = adjacency
-    room = 1
+    room = np.int64(1)
     for u in nodes:
         slots[u] = 1
         room += np.int64(offsets[u + 1] - offsets[u])

@@ -93,7 +93,7 @@ def _empty_network(adjacency: Adjacency, nodes: Indices) -> Network:
     """Each node gets room for all its edges, so that its arcs stay put when the region grows."""
     n = len(nodes)
     starts, ends = np.empty(n, np.uint32), np.empty(n, np.uint32)
-    room = 0
+    room = np.int64(0)
     for i in range(n):
         starts[i] = ends[i] = room
         room += np.int64(adjacency.offsets[nodes[i] + 1] - adjacency.offsets[nodes[i]])
@@ -248,7 +248,7 @@ def _discharge(network: Network, relabel_budget: int) -> int:
     while head != tail and relabel_budget > 0:
         u = queue[np.uint32(head)]
         head = head + 1 if head < n else 0
-        left, height, lowest = excess[u], np.int64(heights[u]), n
+        left, height, lowest = excess[u], np.int64(heights[u]), np.int64(n)
         for e in range(starts[u], ends[u]):
             if residuals[e] <= 0:
                 continue
@@ -267,10 +267,10 @@ def _discharge(network: Network, relabel_budget: int) -> int:
             if left == 0:
                 break
         excess[u] = left
-        degree = np.int64(ends[u]) - np.int64(starts[u])
+        degree = int(np.int64(ends[u]) - np.int64(starts[u]))
         work += degree
         if left > 0:
-            heights[u] = min(lowest + 1, n)
+            heights[u] = lowest + (lowest < n)
             relabel_budget -= degree + 4
             if lowest + 1 < n:
                 queue[np.uint32(tail)] = u

@@ -1,5 +1,7 @@
 """PageRank with an l1 penalty: the sparse optimum that pushing with rho = 1 tends to."""
 
+import math
+
 import numpy as np
 
 from tightcut.arrays import Floats, Indices
@@ -13,6 +15,7 @@ from tightcut.runtime import Run
 _LEAST_STEP = 4e-7
 _RHO = 0.5
 _WORK_PER_CALL = 50_000_000
+_SWEEPS_PER_CALL = 100
 
 
 def solve_l1(
@@ -41,14 +44,16 @@ def solve_l1(
     graph.scratch.give_back(slots)
     system = _scale(graph.volumes, graph.loops, nodes, values, seeds, weights, beta, tau)
     sweep_work = len(nodes) + len(inner.neighbors)
-    sweeps = 1 + min(_WORK_PER_CALL, max_work) // sweep_work
-    for _ in range(0, max_work, sweeps * sweep_work):
-        converged = _relax(inner, system, beta, _LEAST_STEP * tau, sweeps)
-        if converged:
-            break
+    sweeps = min(_WORK_PER_CALL // sweep_work + 1, _SWEEPS_PER_CALL)
+    omega = 2 / (1 + math.sqrt(1 - beta * beta))  # Young's optimum for a spectral radius of beta
+    for done in range(0, max_work // sweep_work + 1, sweeps):
+        # Exact arithmetic would have finished by now; over-relaxation is amplifying rounding error.
+        omega = 1.0 if done * (2 - omega) > 60 else omega
+        if _relax(inner, system, omega, _LEAST_STEP * tau, sweeps):
+            return *_support(nodes, system), True
         if run is not None:
             run.check_interrupt()
-    return *_support(nodes, system), converged
+    return *_support(nodes, system), False
 
 
 @kernel
@@ -84,10 +89,9 @@ def _scale(
 
 
 @kernel
-def _relax(inner: Adjacency, system: Floats, beta: float, least_step: float, sweeps: int) -> bool:
+def _relax(inner: Adjacency, system: Floats, omega: float, least_step: float, sweeps: int) -> bool:
     """Run projected over-relaxation, and return whether it came to rest."""
     z, base, gain = system[0], system[1], system[2]
-    omega = 2 / (1 + np.sqrt(1 - beta * beta))  # Young's optimum for a spectral radius of beta
     rounding = 1e-15 / (2 - omega)
     for _ in range(sweeps):
         moved = False

@@ -3,7 +3,7 @@
 Rounding keys to buckets also keeps the order from depending on the scale of the weights.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,6 @@ def has_more(buckets: Buckets) -> bool:
 @subroutine
 def pop(buckets: Buckets) -> int:
     """Remove and return a node of the highest key."""
-    node = np.uint32(buckets.after[np.uint32(buckets.top[0])] - N_KEYS)
+    node: Any = np.uint32(buckets.after[np.uint32(buckets.top[0])] - N_KEYS)
     remove(buckets, node)
     return node

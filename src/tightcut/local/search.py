@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class CappedSearch:
     def follow(self, plan: "Plan", run: Run) -> Indices:
         """Make the plan's moves while time remains, and return the best set."""
         for move, volume in plan.moves:
-            if self.value == 0 or run.expired:
+            if self.value in (0, math.inf) or run.expired:
                 return self.best
             move(self, volume)
         if len(self._all) - self._patch.n_seeds <= plan.most_enumerated:
@@ -107,35 +107,33 @@ class CappedSearch:
         return size > 0
 
 
+Move = tuple[Callable[[CappedSearch, float], None], float]
+
+
 class Plan(NamedTuple):
     """How much to look at, as multiples of the cap, and the moves to make there."""
 
     diffusion: float
     reach: float
     most_enumerated: int
-    moves: tuple[tuple[Callable[[CappedSearch, float], None], float], ...]
+    moves: list[Move]
 
 
-def _moves(move: Callable[[CappedSearch, float], None], *volumes: float) -> tuple[Any, ...]:
-    return tuple((move, volume) for volume in volumes)
+def _annex(*volumes: float) -> list[Move]:
+    return [(CappedSearch.annex, volume) for volume in volumes]
 
 
-def _polish(swollen: float, core: float) -> tuple[Any, ...]:
-    return (CappedSearch.swell, swollen), (CappedSearch.regrow, core)
+def _reshape(swollen: float, core: float) -> list[Move]:
+    return [(CappedSearch.swell, swollen), (CappedSearch.regrow, core)]
 
 
-_TRIM = _moves(CappedSearch.trim, 1.2)
+_TRIM: list[Move] = [(CappedSearch.trim, 1.2)]
+_CUT_OUT: list[Move] = [(CappedSearch.cut_out, volume) for volume in (1, 2, 4, 8)]
+_COOLING = _reshape(3, 0.3) + _reshape(2, 0.5) + _reshape(1.5, 0.7) + _reshape(1.2, 0.9) + _TRIM
 PLANS = {
-    "fast": Plan(3, 5, 10, _polish(2, 0.5)),
-    "default": Plan(4, 12, 16, _moves(CappedSearch.annex, 0.5, 1, 2) + _polish(2, 0.5) + _TRIM),
-    "best": Plan(
-        10,
-        50,
-        22,
-        _moves(CappedSearch.cut_out, 1, 2, 4, 8)
-        + _moves(CappedSearch.annex, 0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 3, 4, 8)
-        + 3 * (_polish(3, 0.3) + _polish(2, 0.5) + _polish(1.5, 0.7) + _polish(1.2, 0.9) + _TRIM),
-    ),
+    "fast": Plan(3, 5, 10, _reshape(2, 0.5)),
+    "default": Plan(4, 12, 16, _annex(0.5, 1, 2) + _reshape(2, 0.5) + _TRIM),
+    "best": Plan(10, 50, 22, _CUT_OUT + _annex(0.25, 0.5, 0.7, 1, 1.4, 2, 3, 4, 8) + 3 * _COOLING),
 }
 
 

@@ -10,7 +10,6 @@ from tightcut.local.buckets import Buckets, has_more, insert, make_buckets, pop
 
 _KEYS_AN_OCTAVE = 16
 _AT_SEED = 1e-13  # a distance of 0 marks a node as unseen
-_SAMPLE_SIZE = 100
 
 
 def ranked(graph: Graph, seeds: Indices, nodes: Indices, values: Floats) -> Indices:
@@ -30,12 +29,6 @@ def _sort_keys(volumes: Floats, nodes: Indices, values: Floats) -> Indices:
         first = level if i == 0 else first
         keys[i] = (np.int64((first - level + 2048) * 2**18 + 0.37) << 32) + nodes[i]
     return keys
-
-
-def typical_degree(graph: Graph, seeds: Indices, excluded: Indices) -> float:
-    """Return the mean degree of some nodes near the seeds, which is a query's unit of volume."""
-    sample = cheaply_reached(graph, seeds, excluded, graph.volume, 0.0, len(seeds) + _SAMPLE_SIZE)
-    return float(graph.volumes[sample].sum()) / len(sample)
 
 
 def cheaply_reached(

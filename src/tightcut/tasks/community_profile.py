@@ -69,7 +69,7 @@ def _probe(graph: Graph, size: int, run: Run, seed: int) -> list[Chain]:
     return [] if size > 1 and run.expired else chains_from_seed(graph, seed, size, run)
 
 
-def _chains_from_best_cuts(graph: Graph, effort: str, run: Run) -> Iterator[list[Chain]]:
+def _chains_from_best_cuts(graph: Graph, effort: Effort, run: Run) -> Iterator[list[Chain]]:
     """A connected set lies within one component, and only the largest is cut."""
     main = graph.largest_component()
     nodes = graph.node_names.indices(main.names)
@@ -77,7 +77,11 @@ def _chains_from_best_cuts(graph: Graph, effort: str, run: Run) -> Iterator[list
         if run.expired or main.n_edges == 0:
             return
         seconds = max(run.seconds_left, 0) if run.timed else None
-        search = {"time_limit": seconds, "random_state": run.seed, "n_jobs": run.n_threads}
+        search: dict[str, Any] = {
+            "time_limit": seconds,
+            "random_state": run.seed,
+            "n_jobs": run.n_threads,
+        }
         try:
             cut = best_cut(main, min_fraction=share, effort="fast" if share else effort, **search)
         except InputError:  # a heavy node can rule out so even a cut

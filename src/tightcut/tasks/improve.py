@@ -1,13 +1,13 @@
 """Cut improvement: from a set that a user has, find a better one nearby."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 import tightcut as tc
 from tightcut.arrays import Indices
-from tightcut.checks import check_choice, check_effort, check_number
+from tightcut.checks import Effort, check_choice, check_effort, check_number
 from tightcut.errors import InputError
 from tightcut.flow.improvement import improve_by_flow
 from tightcut.flow.parametric import nested_layers
@@ -19,6 +19,7 @@ from tightcut.sets.cut import Cut, Problem, Region
 from tightcut.sets.limits import check_cap
 from tightcut.sets.nested_cuts import NestedCuts
 from tightcut.sets.sweep import sweep_order
+from tightcut.tasks.sweep import sweep
 
 METHODS = ("auto", "mqi", "flow_improve", "local_flow_improve", "spectral", "inverse_power")
 
@@ -34,7 +35,7 @@ def improve(
     method: str = "auto",
     delta: float = 0.3,
     kappa: float = 0.5,
-    effort: str = "default",
+    effort: Effort = "default",
     time_limit: float | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = -1,
@@ -71,12 +72,13 @@ def improve(
             return _repeat_flows(graph, reference, *plan, run)
         if method == "spectral":
             names = graph.node_names.take(reference)
-            pair = tc.local_spectral(graph, names, kappa, n_jobs=n_jobs, progress=progress)
-            return tc.sweep(graph, pair)
+            return sweep(graph, tc.local_spectral(graph, names, kappa, progress=progress))
         if method == "inverse_power":
             start = Cut(graph, reference, _UNCONSTRAINED)
-            options = {"time_limit": time_limit, "n_jobs": n_jobs, "progress": progress}
-            return tc.one_spectral(graph, start, objective="conductance", **options).cut
+            pair = tc.one_spectral(
+                graph, start, objective="conductance", time_limit=time_limit, progress=progress
+            )
+            return cast(Cut, pair.cut)
         penalty = {"mqi": math.inf, "flow_improve": theta}.get(method, theta + delta)
         return _flow_cut(graph, Region(method, reference, penalty), run)
 
