@@ -16,6 +16,7 @@ from tightcut.multilevel.passes import MovePlan, move_nodes
 from tightcut.randomness import Stream
 from tightcut.runtime import Run
 
+_MOST_KEPT, _MANY_ARCS = 0.8, 1_000_000
 _START_WORK = 8000  # what one bisection of a coarsest level costs, in edges
 
 
@@ -86,6 +87,22 @@ class Cycle:
         self, level: Level, classes: Labels, nodes_per_part: int
     ) -> tuple[Level, Unsigned] | None:
         """Return a coarser level and each node's place in it, or None if this one will do."""
+        coarser = self._coarsen_once(level, classes, nodes_per_part, self.plan.growth)
+        arcs = len(level.adjacency.neighbors)
+        # An expander keeps its edges as its nodes merge. Keeping each of its levels would
+        # multiply time and memory, so a large one skips to where the edges have thinned.
+        while coarser and len(coarser[0].adjacency.neighbors) > max(_MOST_KEPT * arcs, _MANY_ARCS):
+            coarse, clusters = coarser
+            kept = coarse_labels(classes, clusters, len(coarse.sizes)) if len(classes) else classes
+            further = self._coarsen_once(coarse, kept, nodes_per_part, 4 * self.plan.growth)
+            if further is None:
+                break
+            coarser = further[0], further[1].take(clusters)
+        return coarser
+
+    def _coarsen_once(
+        self, level: Level, classes: Labels, nodes_per_part: int, growth: float
+    ) -> tuple[Level, Unsigned] | None:
         self.run.check_interrupt()
         plan, n, fewest = self.plan, len(level.sizes), nodes_per_part * len(self.goal.lower)
         if n <= 1.5 * fewest:
@@ -93,7 +110,7 @@ class Cycle:
         if len(level.fixed):
             classes = overlay(classes, level.fixed + 1) if len(classes) else level.fixed
         total = float(level.sizes.sum())
-        max_size = min(plan.growth * total / n, 2 * total / fewest)
+        max_size = min(growth * total / n, 2 * total / fewest)
         penalty = plan.size_penalties[draw(self.rng, len(plan.size_penalties))]
         clusters, count = cluster_nodes(
             level.adjacency, level.sizes, max_size, classes, plan.cluster_rounds, penalty, self.rng

@@ -27,7 +27,8 @@ def assess(level: Level, labels: Labels, n_parts: int) -> Parts:
     """Return the parts that ``labels`` describes. They keep that array, and moves change it."""
     offsets, neighbors, weights = level.adjacency
     n = len(labels)
-    outer, pull, target = np.empty(n), np.empty(n), np.empty(n, np.int32)
+    outer, target = np.empty(n), np.empty(n, np.int32)
+    pull = outer if n_parts == 2 else np.empty(n)
     loads, cuts, counts = np.zeros(n_parts), np.zeros(n_parts), np.zeros(n_parts, np.int64)
     for u in range(n):
         own = labels[u]
