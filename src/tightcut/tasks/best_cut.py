@@ -17,6 +17,7 @@ from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import Balance, MeasureBalance, as_balance
 from tightcut.sets.cut import Cut, Problem
 from tightcut.sets.sweep import descending, sweep_order
+from tightcut.tasks.pairs import Pairs, read_pairs, read_strength
 
 
 def best_cut(
@@ -25,6 +26,9 @@ def best_cut(
     *,
     min_fraction: float = 0.0,
     init: Any = None,
+    must_link: Any = (),
+    cannot_link: Any = (),
+    soft: bool | float = False,
     effort: Effort = "default",
     time_limit: float | None = None,
     random_state: int | None = 0,
@@ -40,6 +44,10 @@ def best_cut(
         min_fraction: The least share of the objective's measure, volume or size, on each side.
         init: Nodes, a mask or a ``Cut`` to start from. If it meets the constraints, the result
             is never worse.
+        must_link: Pairs of nodes that lie on one side.
+        cannot_link: Pairs of nodes that do not. Pairs that conflict are an error that shows them.
+        soft: Let pairs be broken, and list those in ``violations``. A broken pair counts as this
+            many mean degrees of cut; True is 0.5.
         effort: ``"fast"``, ``"default"`` or ``"best"``, which is never worse than the sweep of
             the Fiedler vector.
         time_limit: Seconds to keep searching for. The first start always finishes.
@@ -55,15 +63,19 @@ def best_cut(
     Cut(conductance=0.142857, size=3, volume=7, weight=1)
     """
     graph = as_graph(graph)
-    problem = Problem(as_balance(objective, min_fraction))
+    balance = as_balance(objective, min_fraction)
+    pairs = Pairs(*read_pairs(graph, must_link, cannot_link), read_strength(soft))
     check_effort(effort)
     require_cuttable(graph)
     starts = [] if init is None else [_read_init(graph, init)]
     with Run(n_jobs, progress, time_limit, random_state) as run:
-        masks = [find_cut(graph, problem.balance, starts, effort, run), *starts]
-    best = min(
-        (Cut.smaller_side(graph, mask, problem) for mask in masks), key=lambda cut: cut.value
-    )
+        if len(pairs.ends):
+            from tightcut.tasks.paired_cut import find_paired_cut
+
+            return find_paired_cut(graph, balance, pairs, starts, effort, run)
+        masks = [find_cut(graph, balance, starts, effort, run), *starts]
+    cuts = (Cut.smaller_side(graph, mask, Problem(balance)) for mask in masks)
+    best = min(cuts, key=lambda cut: cut.value)
     if best.value == np.inf:
         raise InputError(
             "the search found no cut with the balance asked for; a heavy node or an odd total "

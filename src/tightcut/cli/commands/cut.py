@@ -9,6 +9,7 @@ import tightcut as tc
 from tightcut.cli.inputs import GraphFile
 from tightcut.cli.options import Certify, Objective, Search
 from tightcut.cli.outputs import Outputs, note
+from tightcut.cli.pairs import PairFiles
 
 
 def command(
@@ -17,6 +18,7 @@ def command(
     objective: Objective = "conductance",
     min_fraction: Annotated[float, Option(help="The least share that each side holds.")] = 0.0,
     init: Annotated[Path | None, Option(help="A file of nodes to start from.")] = None,
+    pairs: PairFiles,
     certify: Certify = False,
     search: Search,
     outputs: Outputs,
@@ -24,9 +26,16 @@ def command(
     """Find the best cut of a graph."""
     from tightcut.formats.tables import read_nodes
 
-    outputs.check(graph_file.file, init)
+    outputs.check(graph_file.file, init, *pairs.paths)
     graph = graph_file.read()
-    cut = tc.best_cut(graph, objective, min_fraction=min_fraction, init=init and read_nodes(init, graph), **search.arguments())
+    cut = tc.best_cut(
+        graph,
+        objective,
+        min_fraction=min_fraction,
+        init=init and read_nodes(init, graph),
+        **pairs.arguments(graph),
+        **search.arguments(),
+    )
     if cut.weight == 0:
         note("the graph is disconnected; --largest-component cuts its main part instead")
     certificate = tc.certify(cut, n_jobs=search.n_jobs, progress=True) if certify else None
