@@ -164,6 +164,15 @@ def test_pairs_may_name_isolated_nodes(objective, k):
     assert labels[:-5].tolist() == (np.arange(n - 5) // 30).tolist()
 
 
+def test_time_and_threads_with_pairs():
+    graph, classes = blobs([200] * 3, 3)
+    pairs = true_pairs(0, classes, 300)
+    for seconds in (0, 0.2):
+        assert meets(tc.cluster(graph, 3, time_limit=seconds, **pairs).labels, **pairs)
+    one, two = (tc.cluster(graph, 3, n_jobs=jobs, **pairs).labels for jobs in (1, 2))
+    assert np.array_equal(one, two)
+
+
 def test_pairs_come_in_any_container():
     graph = tc.Graph.from_edges("abcdefc", "bcaefdd")
     forms = [[("a", "b")], {frozenset("ab")}, np.array([["a", "b"]]), pd.DataFrame([["a", "b"]])]

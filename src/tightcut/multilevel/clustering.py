@@ -60,9 +60,9 @@ def usable_load(level: Level, k: int) -> float:
     return USABLE * float(level.sizes.sum()) / k
 
 
-def untimed(run: Run, *keys: int) -> Run:
+def untimed(run: Run) -> Run:
     """Return a run for a preliminary search, which must not use up the time limit."""
-    return Run(run.n_threads, random_state=run.seed + sum(keys))
+    return Run(run.n_threads, random_state=run.seed)
 
 
 def standouts(level: Level, k: int, run: Run) -> Labels:

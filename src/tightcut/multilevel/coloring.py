@@ -66,7 +66,7 @@ def orient_trees(adjacency: Adjacency, forest: Forest, nodes: Indices, labels: L
 def vote(
     adjacency: Adjacency, rivals: Adjacency, nodes: Indices, labels: Labels, k: int, rng: Stream
 ) -> None:
-    """Let each of ``nodes`` take the part that it is most tied to, less its rivals' weight there."""
+    """Let each of ``nodes`` join the part it is most tied to, less its rivals' weight there."""
     counts, appeal = _count(labels, k), np.zeros(k)
     for _ in range(_VOTES):
         shuffle(rng, nodes, 0, len(nodes))

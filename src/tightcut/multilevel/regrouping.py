@@ -44,7 +44,7 @@ def hold_loads(goal: Goal, level: Level, labels: Labels) -> Goal:
 
 
 def merge_in_stages(cycle: Cycle, level: Level, least: float, *, even: bool = False) -> Labels:
-    """Merge single nodes into the goal's number of parts, of which none should be below ``least``."""
+    """Merge single nodes into the goal's number of parts, aiming at loads of ``least`` or more."""
     shape, k, count = cycle.goal.shape, len(cycle.goal.lower), len(level.sizes)
     labels = np.arange(count, dtype=np.int32)
     for surplus in _STAGES:

@@ -1,6 +1,7 @@
-"""Clustering with cannot-links: colour their ends, hold those fixed, refine the rest, and repeat."""
+"""Clustering with cannot-links: colour their ends, fix those, refine the rest, and repeat."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,10 @@ from tightcut.randomness import Stream, stream
 from tightcut.runtime import Run
 from tightcut.sets.balances import PRODUCT
 
-_VOTED_STARTS = {"fast": 1, "default": 3, "best": 16}
-_ROUNDS = {"fast": 2, "default": 3, "best": 8}
+# Every start gets one round of colouring and quick refinement. Only the best few get more.
+_VOTED_STARTS = {"fast": 1, "default": 3, "best": 24}
+_FINALISTS = {"fast": 1, "default": 1, "best": 6}
+_ROUNDS = {"fast": 1, "default": 3, "best": 8}
 _VOTE = 0.5  # of a typical degree: roughly the cut that it takes to meet a pair by force
 _VOTED_FLOORS = (0.3, 0.7, 0.5)  # of an even share, taken in turn
 
@@ -70,25 +73,36 @@ def separate_rivals(
     even: bool = False,
 ) -> Labels:
     """Return the best labels found that keep rivals apart, never worse than a start that does."""
-    level, plan, votes = rivalry.level, CLUSTERING[effort].plans[0], rivalry.votes()
+    level, votes, quick = rivalry.level, rivalry.votes(), CLUSTERING["fast"].plans[0]
 
-    def search(job: tuple[int, Labels | None]) -> Solution | None:
+    def begin(job: tuple[int, Labels | None]) -> Solution | None:
         number, start = job
-        if number >= len(starts) and run.expired:
-            return None
-        cycle = Cycle(goal, plan, stream(run.seed, number), run)
+        cycle = Cycle(goal, quick, stream(run.seed, 0, number), run)
         if start is None:
-            floor = _VOTED_FLOORS[(number - len(starts)) % len(_VOTED_FLOORS)]
+            if run.expired:
+                return None
+            floor = _VOTED_FLOORS[number % len(_VOTED_FLOORS)]
             start = _vote_on_all_levels(cycle, rivalry.terrain, level.adjacency, votes, floor)
-        return _alternate(cycle, rivalry, start, _ROUNDS[effort], even)
+        return _alternate(cycle, rivalry, start, 1, even)
 
-    guesses = random_starts(Cycle(goal, plan, stream(run.seed), run), level)
-    jobs = [*starts, *[None] * _VOTED_STARTS[effort], *guesses]
-    found = run.map(search, list(enumerate(jobs)), "meeting the pairs", threaded=not guesses)
-    return best_of([solution for solution in found if solution is not None]).labels
+    def finish(job: tuple[int, Solution]) -> Solution:
+        cycle = Cycle(goal, CLUSTERING[effort].plans[0], stream(run.seed, 1, job[0]), run)
+        return _alternate(cycle, rivalry, job[1].labels, _ROUNDS[effort], even)
+
+    guesses = random_starts(Cycle(goal, quick, stream(run.seed), run), level)
+    jobs, numbers = [*starts, *guesses, *[None] * _VOTED_STARTS[effort]], count()
+    found: list[Solution] = []
+    while not found or (run.timed and not run.expired):
+        begun = run.map(begin, zip(numbers, jobs, strict=False), "meeting the pairs", threaded=not guesses)
+        ranked = sorted(filter(None, begun), key=lambda solution: solution.score)
+        finalists = zip(numbers, ranked[: _FINALISTS[effort] + len(guesses) // 2], strict=False)
+        found = [best_of(found + run.map(finish, finalists, "refining", threaded=not guesses))]
+        jobs = [found[0].labels, *[None] * _VOTED_STARTS["default"]]
+    return found[0].labels
 
 
 def _alternate(cycle: Cycle, rivalry: Rivalry, labels: Labels, rounds: int, even: bool) -> Solution:
+    """Return the best of ``labels`` and what each round makes of them."""
     level, k = rivalry.level, len(cycle.goal.lower)
 
     def rated(labels: Labels) -> Solution:

@@ -43,8 +43,8 @@ def cluster(
     Args:
         graph: Anything that ``Graph`` accepts.
         n_clusters: The number of clusters; ``suggest_n_clusters`` proposes one.
-        objective: ``"normalized_cut"`` or ``"ratio_cut"``, the sum over the clusters of cut / volume
-            or cut / size; ``"conductance"`` or ``"cheeger"``, the largest such ratio.
+        objective: ``"normalized_cut"`` or ``"ratio_cut"``, the sum of the clusters'
+            cut / volume or cut / size; ``"conductance"`` or ``"cheeger"``, the largest of them.
         min_fraction: The least share of the volume or size in each cluster. 0 minimises the pure
             objective, which often yields specks and a giant. ``"auto"`` admits a small cluster only
             if it is set apart as no other is, and prefers even ones among near-equal answers.
@@ -130,14 +130,14 @@ def find_clusters(
     rivalry = make_rivalry(graph, pairs, level, groups, k) if unmet or starts else None
     ballast = np.empty(0, np.int64) if auto or balance.by_volume else _ballast(graph, pairs, level)
     goal = ratio_goal(balance.shape, k, max(balance.least(graph) - len(ballast) // k, 0.0))
-    # With pairs to meet, this clustering is only one of several starts.
-    first = untimed(run) if rivalry else run
+    # With pairs to meet, this clustering is only a start, and must not use up a time limit.
+    search = ("fast", untimed(run)) if rivalry and run.timed else (effort, run)
     if auto:
-        labels = usable_clusters(level, balance.shape, k, effort, first)
+        labels = usable_clusters(level, balance.shape, k, *search)
         lightest = np.bincount(labels, level.sizes).min()
         goal = ratio_goal(balance.shape, k, min(usable_load(level, k), 0.9 * lightest))
     else:
-        labels = least_clusters(level, goal, effort, first)
+        labels = least_clusters(level, goal, *search)
     if rivalry and k > 1:
         if groups is not None:
             starts = [coarse_labels(start, groups, len(labels)) for start in starts]

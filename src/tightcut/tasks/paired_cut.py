@@ -70,7 +70,7 @@ def _priced_value(graph: Graph, balance: Balance, pairs: Pairs, mask: Mask) -> f
 
 
 def _flip_blocks(graph: Graph, balance: Balance, pairs: Pairs, mask: Mask, run: Run) -> Mask:
-    """Move blocks to the other side while that helps. A block is a node with all hard pairs reach."""
+    """Move blocks, the components of the hard pairs, to the other side while that helps."""
     blocks: Indices = np.arange(graph.n_nodes)
     if pairs.hard:
         blocks[:] = label_components(link(graph.n_nodes, pairs.ends.reshape(-1, 2)))[1]
