@@ -14,7 +14,7 @@ from tightcut.nonlinear.levels import Levels
 from tightcut.sets.balances import CONSTANT, Balance, MeasureBalance
 from tightcut.sets.own_balances import FunctionalBalance, SetBalance
 from tightcut.sets.set_algebra import mask_of
-from tightcut.sets.sweep import cuts_along, quotients
+from tightcut.sets.sweep import best_end, cuts_along
 
 _ITERATIONS = (10, 10, 20, 40, 80)  # of the prox, between looks at the ratio
 _STRENGTHS = (2.0, 4.0, 8.0)
@@ -96,10 +96,9 @@ class CutStep:
         return self._last
 
     def _keep_best(self, order: Indices, cuts: Floats, balances: Floats) -> None:
-        values = quotients(cuts, balances)
-        best = int(values.argmin())
-        if values[best] < self.best_value:
-            self.best_value, self.best_set = float(values[best]), order[: best + 1]
+        end = best_end(cuts, balances)
+        if balances[end] > 0 and (value := float(cuts[end] / balances[end])) < self.best_value:
+            self.best_value, self.best_set = value, order[: end + 1]
 
 
 class ExactCutStep(CutStep):

@@ -1,8 +1,8 @@
-"""Solvers for h = argmin R(h) - <pull, h> + |h|^2 / 2, where R is convex and of degree 1.
+"""Solvers for h = argmin R(h) - <pull, h> + |h - anchor|^2 / 2, for a convex R of degree 1.
 
-The minimiser of R(u) - <pull, u> over the unit ball is h / |h|. Each solver works on the dual:
-h is the pull less the nearest point of R's subdifferential at 0. So even an inexact h is, in
-length, a true bound on how far the pull is from being a subgradient.
+Without an anchor, h / |h| minimises R(u) - <pull, u> over the unit ball. Each solver works on the
+dual: h - anchor is the pull less a point of R's subdifferential at 0. So even for an inexact h,
+its length is a true bound on how far the pull is from being a subgradient.
 """
 
 import math
@@ -18,15 +18,17 @@ from tightcut.nonlinear.algebra import NormForm, Sum
 from tightcut.nonlinear.norms import TotalVariation
 
 _WORK = 2e8  # entries read in one solve, which sets its iterations within these limits
-_FEWEST_ITERATIONS, _MOST_ITERATIONS = 320, 20_000
+_FEWEST_ITERATIONS, _MOST_ITERATIONS = 320, 4000
 _MOST_ATOM_ENTRIES = 200_000
+
+Solutions = Iterator[tuple[Floats, float]]
 
 
 class InnerSolver(Protocol):
     """Made for one list of terms, whose weights may change from call to call."""
 
-    def solutions(self, convex: Sum, pull: Floats) -> Iterator[tuple[Floats, float]]:
-        """Yield ever better h, each with its length as a share of the pull's."""
+    def solutions(self, convex: Sum, pull: Floats, anchor: Floats) -> Solutions:
+        """Yield ever better h, each with its distance from the anchor over the pull's length."""
 
 
 def inner_solver(convex: Sum, n: int) -> InnerSolver:
@@ -37,7 +39,7 @@ def inner_solver(convex: Sum, n: int) -> InnerSolver:
     forms = [term.norm_form() for term in terms]
     if all(form is not None for form in forms):
         return DualSolver([_Block(form, n) for form in forms if form is not None])
-    return NearestPointSolver(n)
+    return NearestPointSolver(convex, n)
 
 
 class FlowSolver:
@@ -46,12 +48,13 @@ class FlowSolver:
     def __init__(self, variation: TotalVariation) -> None:
         self.prox = TotalVariationProx(variation.edges)
 
-    def solutions(self, convex: Sum, pull: Floats) -> Iterator[tuple[Floats, float]]:
-        pull, masses = pull / convex.terms[0][0], self.prox.edges.masses
+    def solutions(self, convex: Sum, pull: Floats, anchor: Floats) -> Solutions:
+        weight, masses = convex.terms[0][0], self.prox.edges.masses
+        pull, anchor = pull / weight, anchor / weight * masses / masses.mean()
         self.prox.restart()
         for iterations in _schedule(len(self.prox.edges.weights) / 4):
-            h = self.prox.improve(pull, iterations)
-            yield h, _share(masses * h, pull)
+            h = self.prox.improve(pull + anchor, iterations)
+            yield h, _share(masses * h - anchor, pull)
 
 
 class _Block:
@@ -98,17 +101,17 @@ class DualSolver:
         self.shortens = np.array([block.identity and block.p == 2 for block in blocks], bool)
         self.blocks = [b for b, left_out in zip(blocks, self.shortens, strict=True) if not left_out]
 
-    def solutions(self, convex: Sum, pull: Floats) -> Iterator[tuple[Floats, float]]:
+    def solutions(self, convex: Sum, pull: Floats, anchor: Floats) -> Solutions:
         weights = np.array([weight for weight, _ in convex.terms])
         shortening = weights[self.shortens].sum() / (np.linalg.norm(pull) or 1)
         exact = len(self.blocks) < 2 and all(block.identity for block in self.blocks)
-        iterates = self._iterates(weights[~self.shortens], pull)
+        iterates = self._iterates(weights[~self.shortens], pull + anchor)
         for iterations in [1] if exact else _schedule(sum(b.matrix.size for b in self.blocks)):
             for _ in range(iterations):
                 duals = next(iterates)
-            h = self._primal(weights[~self.shortens], pull, duals)
+            h = self._primal(weights[~self.shortens], pull + anchor, duals)
             h[np.abs(h) <= 1e-14 * np.abs(pull)] = 0
-            yield h, max(_share(h, pull) - shortening, 0.0)
+            yield h, max(_share(h - anchor, pull) - shortening, 0.0)
 
     def _iterates(self, weights: Floats, pull: Floats) -> Iterator[list[Floats]]:
         ahead, age = [block.dual for block in self.blocks], 0
@@ -132,23 +135,25 @@ class DualSolver:
 class NearestPointSolver:
     """Wolfe's method, which needs only subgradients: each is a point of the set to project on."""
 
-    def __init__(self, n: int) -> None:
-        self.capacity = max(20, min(n + 1, _MOST_ATOM_ENTRIES // n, 200))
+    def __init__(self, convex: Sum, n: int) -> None:
+        entries = n * max(len(convex.terms), 1)
+        self.capacity = max(20, min(n + 1, _MOST_ATOM_ENTRIES // entries, 200))
         self.atoms: Floats | None = None  # indexed by atom, term and entry
 
-    def solutions(self, convex: Sum, pull: Floats) -> Iterator[tuple[Floats, float]]:
+    def solutions(self, convex: Sum, pull: Floats, anchor: Floats) -> Solutions:
         weights = np.array([weight for weight, _ in convex.terms])
+        given, pull = pull, pull + anchor
         h = pull if self.atoms is None else self._project(self.atoms, weights, pull)
         for iterations in _schedule(20 * self.capacity * len(pull)):
             for _ in range(iterations):
                 atom = np.array([[term.subgradient(h) for _, term in convex.terms]])
                 # The gap between the primal and the dual value, of which h'h / 2 is the most.
                 gap = (weights @ atom[0] - pull + h) @ h
-                if solved := self.atoms is not None and gap <= 1e-3 * (h @ h) + 1e-26 * pull @ pull:
+                if solved := self.atoms is not None and gap <= 1e-3 * (h - anchor) @ (h - anchor):
                     break
                 atoms = atom if self.atoms is None else np.concatenate([self.atoms, atom])
                 h = self._project(atoms, weights, pull)
-            yield h, _share(h, pull)
+            yield h, _share(h - anchor, given)
             if solved:
                 return
 

@@ -15,8 +15,8 @@ from tightcut.runtime import Run
 from tightcut.sets.eigenpair import Eigenpair
 
 _DESCENT_STEPS, _NEWTON_STEPS = 10, 4  # at each p on the way
-_LONGEST_CORRECTION = 0.2  # as a share of the vector's energy norm
-_PATIENCE = 25
+_LONGEST_CORRECTION = 0.35  # as a share of the vector's energy norm
+_PATIENCE = 80  # where a branch folds, the search wanders before it meets another
 
 
 class PLaplacian:

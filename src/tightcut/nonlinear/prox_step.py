@@ -1,14 +1,20 @@
 """The RatioDCA step for functionals with kinks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from tightcut.arrays import Floats
 from tightcut.nonlinear.algebra import Power, Sum
-from tightcut.nonlinear.inner_solvers import InnerSolver, inner_solver
+from tightcut.nonlinear.inner_solvers import InnerSolver, Solutions
 from tightcut.nonlinear.ratio import Ratio
 from tightcut.runtime import Run
+
+# Near an eigenvector the plain inner solution tends to 0, and its direction is lost in the inner
+# solver's error. A slight anchor at the current vector prevents that, and keeps the descent.
+_ANCHOR = 0.01
+
+SolverMaker = Callable[[Sum, int], InnerSolver]
 
 
 class ProxStep:
@@ -17,11 +23,12 @@ class ProxStep:
     Above degree 1 it works on the p-th roots of the two parts, which are convex too.
     """
 
-    def __init__(self, ratio: Ratio, tolerance: float) -> None:
-        self.ratio, self.tolerance = ratio, tolerance
+    def __init__(self, ratio: Ratio, make_solver: SolverMaker, tolerance: float) -> None:
+        self.ratio, self.make_solver, self.tolerance = ratio, make_solver, tolerance
         self._solvers: dict[float, InnerSolver] = {}
 
     def linearize(self, vector: Floats, ratio: float) -> Floats:
+        self._direction = vector / np.linalg.norm(vector)
         subtracted = self.ratio.excess(ratio).part(-1)
         return self._root(subtracted).subgradient(vector)
 
@@ -41,16 +48,17 @@ class ProxStep:
                 break
         return least
 
-    def _solutions(self, pull: Floats, ratio: float) -> Iterator[tuple[Floats, float]]:
+    def _solutions(self, pull: Floats, ratio: float) -> Solutions:
         if not pull.any():
             return iter([(pull, 0.0)])
         convex = self._root(self.ratio.excess(ratio).part(1))
         if self.ratio.degree > 1 and len(self.ratio.denominator.terms) > 1:
             self._solvers.clear()  # the root of a sum changes its shape with lambda
+        anchor = _ANCHOR * np.linalg.norm(pull) * self._direction
         sign = float(np.sign(ratio))  # it decides which terms are convex
         if sign not in self._solvers:
-            self._solvers[sign] = inner_solver(convex, len(pull))
-        return self._solvers[sign].solutions(convex, pull)
+            self._solvers[sign] = self.make_solver(convex, len(pull))
+        return self._solvers[sign].solutions(convex, pull, anchor)
 
     def _root(self, functional: Sum) -> Sum:
         degree = self.ratio.degree

@@ -15,15 +15,17 @@ _RANDOM_STARTS = {"fast": 2, "default": 8, "best": 40}  # on a small program
 _LOCAL_STARTS, _FEW_ELEMENTS = 8, 30  # for each of those, on so few that single moves get far
 _SMALL_WORK = 10_000  # elements and edges, counting a call of a black box as this many:
 _CALL_WORK = 100
+_LARGE_WORK = 100_000
 _PENALTY_GROWTH = (1, 4, 16, 64, 1e3, 1e5, 1e9)
-_MOST_STEPS = 200
+_STEPS_WORK = 10_000_000  # of one descent, though it may always take ten steps
 _FEASIBILITY_ROUNDS = 5
 
 
 def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> tuple[Mask, Floats]:
     """Return the best feasible set from these scores and from random ones, and its history."""
     work = _work(program)
-    n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 8))
+    n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 10))
+    thorough = work < _LARGE_WORK or effort == "best"
     full = len(starts) + max(n_random, not starts)
     count = full + _LOCAL_STARTS * n_random * (program.n <= _FEW_ELEMENTS)
 
@@ -33,7 +35,7 @@ def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> 
         rng = np.random.default_rng([run.seed, number])
         given = starts[number] if number < len(starts) else None
         step = SetStep(program, moves_only=number % count >= full)
-        _follow_penalties(step, given, rng, run)
+        _follow_penalties(step, given, rng, thorough, run)
         return step.best, step.history[1:]
 
     for done in range(0, _FEASIBILITY_ROUNDS * count, count):
@@ -50,27 +52,31 @@ def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> 
 
 
 def _follow_penalties(
-    step: SetStep, scores: Floats | None, rng: np.random.Generator, run: Run
+    step: SetStep, scores: Floats | None, rng: np.random.Generator, thorough: bool, run: Run
 ) -> None:
-    """Raise the penalty until the descent ends feasible, then descend among feasible sets."""
+    """Raise the penalty until the descent ends feasible, then descend among feasible sets.
+
+    Unless it is ``thorough``, it does not leave a feasible start to look for a better basin.
+    """
     program, vector = step.program, _start(step, scores, rng)
     if vector is None:
         return
     first = step.natural_penalty(step.ratio(vector)) * 2 ** rng.uniform(-4, 4)
-    for growth in _PENALTY_GROWTH:
+    for growth in _PENALTY_GROWTH if thorough or step.best is None else ():
         step.penalty = first * growth
         vector = _descend(step, vector, run)
         if program.at(vector > 0).violations[0] == 0 or run.expired:
             break
-    if step.best is not None and program.constraints:
+    if step.best is not None and (program.constraints or not thorough):
         step.penalty = math.inf
         _descend(step, step.best.astype(float), run)
 
 
 def _descend(step: SetStep, start: Floats, run: Run) -> Floats:
     """On a large program, a step costs too much to spend it on a single element's gain."""
-    tolerance = min(1e-3, 1e-8 * _work(step.program))
-    return descend(step, start, tolerance=tolerance, max_steps=_MOST_STEPS, run=run).vector
+    work = _work(step.program)
+    tolerance, steps = min(1e-3, 1e-8 * work), max(10, _STEPS_WORK // work)
+    return descend(step, start, tolerance=tolerance, max_steps=steps, run=run).vector
 
 
 def _start(step: SetStep, scores: Floats | None, rng: np.random.Generator) -> Floats | None:

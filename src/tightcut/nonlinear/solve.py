@@ -5,13 +5,16 @@ import math
 import numpy as np
 
 from tightcut.arrays import Floats
-from tightcut.nonlinear.algebra import Functional
+from tightcut.nonlinear.algebra import Functional, Sum
 from tightcut.nonlinear.descent import Descent, descend
-from tightcut.nonlinear.prox_step import ProxStep
+from tightcut.nonlinear.inner_solvers import DualSolver, NearestPointSolver, inner_solver
+from tightcut.nonlinear.prox_step import ProxStep, SolverMaker
 from tightcut.nonlinear.ratio import Ratio
 from tightcut.nonlinear.smooth_step import SmoothStep
 from tightcut.runtime import Run
 from tightcut.sets.eigenpair import Eigenpair
+
+_FEW_ENTRIES = 200
 
 
 def solve(
@@ -28,13 +31,15 @@ def solve(
         descents.append(descend_smoothly(step, max_steps if smooth else max_steps // 2, run))
         start, residual = step.point.vector, step.residual
         max_steps -= len(descents[0].history) - 1
-    if not smooth and residual > max(tolerance, 1e-7):
-        kinked = ProxStep(ratio, tolerance)
+    for solver in () if smooth else _solvers_for(convex, len(start)):
+        if residual <= max(tolerance, 1e-7):
+            break
+        kinked = ProxStep(ratio, solver, tolerance)
         # Near an eigenvector a step gains about the square of the residual.
-        descents.append(
-            descend(kinked, start, tolerance=tolerance**2, max_steps=max_steps, run=run)
-        )
-        residual = kinked.residual(descents[-1].vector, descents[-1].value, run)
+        descent = descend(kinked, start, tolerance=tolerance**2, max_steps=max_steps, run=run)
+        start, residual = descent.vector, kinked.residual(descent.vector, descent.value, run)
+        max_steps -= len(descent.history) - 1
+        descents.append(descent)
     vector = ratio.normalized(descents[-1].vector)
     history = np.minimum.accumulate(np.concatenate([descent.history for descent in descents]))
     return Eigenpair(ratio(vector), vector, history, residual <= tolerance, residual)
@@ -44,6 +49,12 @@ def descend_smoothly(step: SmoothStep, max_steps: int, run: Run) -> Descent:
     """Run the descent from the step's own point until the eigenvector condition holds."""
     start = step.point.vector
     return descend(step, start, max_steps=max_steps, run=run, settled=step.settled)
+
+
+def _solvers_for(convex: Sum, n: int) -> list[SolverMaker]:
+    """On few entries, Wolfe's method finishes exactly what the faster solver leaves."""
+    finish = n <= _FEW_ENTRIES and isinstance(inner_solver(convex, n), DualSolver)
+    return [inner_solver, NearestPointSolver] if finish else [inner_solver]
 
 
 def _shows_kink(functional: Functional, n: int) -> bool:

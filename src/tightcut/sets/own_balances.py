@@ -94,7 +94,9 @@ class FunctionalBalance(SetBalance):
                 "be one-homogeneous: S(2f) = 2 S(f)": abs(value(2 * x) - 2 * at_x),
                 "be even: S(-f) = S(f)": abs(value(-x) - at_x),
                 "ignore constants: S(f + 1) = S(f)": abs(value(x + 1) - at_x),
-                "be convex, with a true subgradient": at_x + slope @ (y - x) - value(y),
+                "be convex, with a true subgradient": max(
+                    slope @ y - value(y), abs(slope @ x - at_x)
+                ),
             }
             for demand, error in errors.items():
                 if not error <= _TOLERANCE * at_x:

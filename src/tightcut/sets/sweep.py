@@ -35,6 +35,13 @@ def sweep_order(graph: Graph, order: Indices, balance: Balance) -> SweepCurve:
     return SweepCurve(order, weights, quotients(weights, balance.chain(graph, order)))
 
 
+def best_end(weights: Floats, balances: Floats) -> int:
+    """Return where weight / balance is least; among cuts of weight 0, the most balanced."""
+    values = quotients(weights, balances)
+    best = int(values.argmin())
+    return best if values[best] else int((balances * (weights == 0)).argmax())
+
+
 def quotients(numerators: Floats, denominators: Floats) -> Floats:
     """Divide, with inf where the denominator is not positive."""
     infinite = np.full(len(numerators), np.inf)

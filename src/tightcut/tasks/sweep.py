@@ -12,7 +12,7 @@ from tightcut.sets.balances import as_balance
 from tightcut.sets.cut import Cut, Problem
 from tightcut.sets.scores import Scores
 from tightcut.sets.set_algebra import mask_of
-from tightcut.sets.sweep import descending, sweep_order
+from tightcut.sets.sweep import best_end, descending, sweep_order
 
 
 def sweep(
@@ -48,6 +48,8 @@ def sweep(
         raise InputError("no level set of the scores is a cut with the balance asked for")
     if indices is not None:
         return Cut(graph, best, problem, curve=curve)
+    if curve.values[len(best) - 1] == 0:
+        best = order[: best_end(curve.weights, problem.balance.chain(graph, order)) + 1]
     return Cut.smaller_side(graph, mask_of(best, graph.n_nodes), problem, curve=curve)
 
 

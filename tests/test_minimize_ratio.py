@@ -1,0 +1,167 @@
+import json
+
+import cvxpy as cp
+import networkx as nx
+import numpy as np
+import pytest
+
+import tightcut as tc
+from benchmarks.suites.nonlinear import PROGRAMS, brute_force, random_program
+from tests.gallery import (
+    OBJECTIVES,
+    all_sets,
+    grid,
+    karate,
+    les_miserables,
+    random_graph,
+    set_values,
+    two_triangles,
+)
+from tightcut import set_functions as sf
+from tightcut.nonlinear.set_program import SetProgram
+
+
+@pytest.mark.parametrize("kind", PROGRAMS)
+def test_small_programs_are_feasible_and_optimal(kind):
+    program = random_program(kind, seed=1, n=9)
+    found = tc.minimize_ratio(*program)
+    assert all(c.low <= c.function(found.mask) <= c.high for c in program[2])
+    assert found.value == pytest.approx(brute_force(*program))
+    assert (np.diff(found.history) < 0).all() and found.history[-1] == pytest.approx(found.value)
+
+
+def test_the_penalty_is_exact_above_its_threshold():
+    graph, nothing = random_graph(0), np.zeros(10, bool)
+    parts = sf.cut(graph), sf.volume(graph), [sf.size(graph) <= 3]
+    program = SetProgram(*parts, nothing, nothing)
+    table = program.table(np.hstack([program.at(mask).terms for mask in all_sets(10)]))
+    least_violation = table.violations[table.violations > 0].min()
+    penalty = table.ratios(np.inf)[0] * table.denominators.max() / least_violation
+    assert table.ratios(penalty).min() == pytest.approx(brute_force(*parts))
+    assert table.ratios(0).min() < brute_force(*parts)
+
+
+def test_a_feasible_start_is_never_lost():
+    needle = np.arange(40) % 3 == 0
+    only_needle = (lambda mask: float((mask == needle).all()), 1)
+    arguments = sf.measure(np.arange(40.0)), lambda mask: 1, [only_needle]
+    assert (tc.minimize_ratio(*arguments, init=needle, effort="fast").mask == needle).all()
+
+
+def test_it_says_when_it_found_nothing_feasible():
+    with pytest.raises(tc.InputError, match="found no set"):
+        tc.minimize_ratio(sf.size(4), sf.size(4), [(lambda mask: 0, 1)], effort="fast")
+
+
+def test_seeds_and_exclusions_go_by_name():
+    graph = les_miserables()
+    parts = sf.cut(graph), sf.volume(graph), sf.size(graph) <= 12
+    found = tc.minimize_ratio(*parts, seeds="Fantine", exclude=["Tholomyes"], effort="fast")
+    assert "Fantine" in found.nodes and "Tholomyes" not in found.nodes and found.size <= 12
+    assert found.to_frame()["node"].tolist() == found.nodes.tolist()
+    assert "Fantine" in found.describe()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "cause"),
+    [
+        ((np.sum, np.sum), {}, "pass n"),
+        ((np.sum, np.sum), {"n": 10**5}, "at most 5,000"),
+        ((sf.size(3), sf.size(4)), {}, "elements"),
+        ((sf.size(3), lambda mask: np.nan), {}, "finite"),
+        ((sf.size(3), sf.size(3), [True]), {}, "a constraint is"),
+        ((sf.size(3), sf.size(3), [sf.size(3) >= 4]), {}, "weighs from 0 to 3"),
+        ((sf.size(3), sf.size(3), [sf.size(3) <= 1]), {"seeds": [0, 1]}, "weighs from 2"),
+        ((sf.size(3), sf.size(3)), {"seeds": [1], "exclude": [1]}, "both"),
+    ],
+)
+def test_bad_programs_are_refused(arguments, options, cause):
+    with pytest.raises(tc.InputError, match=cause):
+        tc.minimize_ratio(*arguments, **options)
+
+
+@pytest.mark.parametrize(("seed", "objective"), list(enumerate(OBJECTIVES)))
+def test_constrained_cut_matches_brute_force(seed, objective):
+    graph, masks = random_graph(seed, loops=True), all_sets(10)
+    weights = np.random.default_rng(seed).uniform(1, 3, 10)
+    allowed = masks[:, 2] & ~masks[:, 5] & (masks @ weights <= 9) & (masks @ weights >= 4)
+    bounds = {"min_weight": 4, "max_weight": 9, "node_weights": weights}
+    cut = tc.constrained_cut(graph, 2, exclude=5, objective=objective, **bounds)
+    assert cut.value == pytest.approx(set_values(graph, masks[allowed], objective).min())
+    assert cut.mask[2] and not cut.mask[5] and 4 <= weights @ cut.mask <= 9
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
+def test_constrained_cut_finds_the_corner_of_a_large_grid_at_any_scale(scale):
+    graph = grid(80, 80).to_scipy() * scale
+    cut = tc.constrained_cut(graph, 81, max_weight=36, node_weights="size", effort="fast")
+    assert cut.size == 36 and cut.weight == pytest.approx(12 * scale)
+
+
+def test_constrained_cut_takes_named_weights_and_no_seeds():
+    graph = two_triangles()
+    assert tc.constrained_cut(graph, effort="fast").weight == 1
+    cut = tc.constrained_cut(graph, 0, max_weight=1, node_weights={2: 5}, effort="fast")
+    assert cut.nodes.tolist() == [0, 1]
+
+
+def densities(graph, masks):
+    matrix = graph.to_scipy().toarray()
+    return ((masks @ np.triu(matrix)) * masks).sum(axis=1) / masks.sum(axis=1)
+
+
+@pytest.mark.parametrize("seeds", [[], [9], [0, 7, 8]])
+def test_densest_subgraph_is_exact(seeds):
+    masks = np.vstack([all_sets(10), np.ones(10, bool)])
+    for seed in range(30):
+        graph = random_graph(seed, density=0.2, weighted=seed % 2, loops=seed % 3 == 0)
+        found = tc.densest_subgraph(graph, seeds)
+        assert found.optimal and found.mask[seeds].all()
+        best = densities(graph, masks[masks[:, seeds].all(axis=1)]).max()
+        assert found.density == pytest.approx(best)
+
+
+def test_densest_subgraph_matches_charikars_linear_program():
+    graph = les_miserables("weight")
+    edges = graph.to_scipy().tocoo()
+    y = cp.Variable(graph.n_nodes, nonneg=True)
+    density = edges.data @ cp.minimum(y[edges.row], y[edges.col]) / 2
+    best = cp.Problem(cp.Maximize(density), [cp.sum(y) == 1]).solve(cp.CLARABEL)
+    for scale in (1e-12, 1, 1e12):
+        found = tc.densest_subgraph(graph.to_scipy() * scale)
+        assert found.density / scale == pytest.approx(best)
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 3), (9, 10), (2, 2)])
+def test_densest_subgraph_within_size_bounds(low, high):
+    graph, masks = random_graph(4, n=11, density=0.15), all_sets(11)
+    allowed = masks[:, 10] & (masks.sum(axis=1) >= low) & (masks.sum(axis=1) <= high)
+    found = tc.densest_subgraph(graph, 10, min_size=low, max_size=high)
+    assert found.density == pytest.approx(densities(graph, masks[allowed]).max())
+    assert low <= found.size <= high and found.upper_bound >= found.density
+
+
+def test_a_planted_clique_is_found_in_a_denser_graph():
+    network = nx.gnm_random_graph(1500, 9000, seed=0)
+    network.add_edges_from(nx.complete_graph(range(0, 1000, 100)).edges)
+    found = tc.densest_subgraph(network, max_size=10, effort="fast")
+    assert found.density == 4.5 and not found.optimal
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"min_size": 35}, {"min_size": 5, "max_size": 4}, {"seeds": [0, 1], "max_size": 1}],
+)
+def test_impossible_sizes_are_refused(options):
+    with pytest.raises(tc.InputError, match="size"):
+        tc.densest_subgraph(karate(), **options)
+
+
+def test_the_command(command, tmp_path):
+    edges = tmp_path / "edges.txt"
+    nx.write_edgelist(nx.lollipop_graph(5, 3), edges, data=False)
+    assert "2 (optimal)" in command("densest", edges).out
+    found = json.loads(command("densest", edges, "--seed", 7, "--max-size", 6, "--json").out)
+    assert found["nodes"] == [0, 1, 2, 3, 4, 7]
+    assert command("densest", edges, "-o", tmp_path / "set.csv").code == 0
+    assert command("densest", edges, "--seed", 99).code == 2

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy import linalg, sparse
+
+import tightcut as tc
+from tests.gallery import karate, random_graph, two_triangles
+
+
+def equation_error(graph, masses, pair, p):
+    def power(t):
+        return np.sign(t) * np.abs(t) ** (p - 1)
+
+    f = pair.vector
+    left = (graph.to_scipy().toarray() * power(f[:, None] - f)).sum(axis=1)
+    return linalg.norm(left - pair.value * masses * power(f)) / linalg.norm(left)
+
+
+@pytest.mark.parametrize("objective", ["cheeger", "conductance"])
+def test_p_two_gives_the_linear_eigenpairs(objective):
+    graph = random_graph(0, n=25, loops=True)
+    masses = graph.degrees if objective == "conductance" else np.ones(25)
+    laplacian = np.diag(graph.degrees) - graph.to_scipy().toarray()
+    values, vectors = linalg.eigh(laplacian, np.diag(masses))
+    pairs = tc.nonlinear_eigenvectors(graph, 5, p=2, objective=objective)
+    assert [pair.value for pair in pairs] == pytest.approx(values[1:6], rel=1e-9)
+    for pair, vector in zip(pairs, vectors.T[1:], strict=False):
+        assert abs(pair.vector) == pytest.approx(abs(vector), abs=1e-7)
+    assert tc.p_spectral(graph, 2, objective=objective).value == pytest.approx(values[1])
+
+
+@pytest.mark.parametrize("p", [1.8, 1.5])
+def test_higher_vectors_are_distinct_and_solve_the_equation(p):
+    graph = random_graph(1, n=30, density=0.1)
+    pairs = tc.nonlinear_eigenvectors(graph, 4, p, objective="conductance")
+    assert (np.diff([pair.value for pair in pairs]) > 1e-3).all()
+    for pair in pairs:
+        assert pair.converged and pair.residual <= 1e-6
+        assert equation_error(graph, graph.degrees, pair, p) < 1e-3
+        assert graph.degrees @ abs(pair.vector) ** p == pytest.approx(1)
+
+
+def test_an_unfinished_vector_says_so():
+    pairs = tc.nonlinear_eigenvectors(karate(), 3, 1.3, max_steps=1)
+    assert all(not pair.converged and pair.residual > 1e-4 for pair in pairs)
+
+
+def test_the_eigenvalue_nears_the_cheeger_cut_as_p_nears_one():
+    graph = karate()
+    pairs = [tc.p_spectral(graph, p) for p in (1.5, 1.1, 1.01)]
+    gaps = [abs(pair.value / pair.cut.value - 1) for pair in pairs]
+    assert gaps[2] < min(gaps[1], 0.02)
+    assert pairs[2].cut.value <= tc.fiedler(graph, "cheeger").cut.value
+    assert all((np.diff(pair.history) <= 0).all() for pair in pairs)
+    assert equation_error(graph, 1, pairs[0], 1.5) < 1e-3
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
+def test_scale_changes_nothing(scale):
+    graphs = karate(), tc.Graph(karate().to_scipy() * scale)
+    values = [tc.p_spectral(graph, 1.4, objective="conductance").value for graph in graphs]
+    assert values[0] == pytest.approx(values[1])
+
+
+def test_disconnected_graphs_and_isolated_nodes():
+    triangles = two_triangles().to_scipy()
+    apart = sparse.block_diag([triangles, triangles, [[0]]])
+    pair = tc.p_spectral(apart, 1.5)
+    assert pair.value == pair.cut.weight == 0 and pair.converged
+    assert tc.p_spectral(sparse.block_diag([triangles, [[0]]]), 1.5).cut.weight == 1
+    assert tc.p_spectral([[0, 1], [1, 0]], 1.5).value == pytest.approx(2**0.5)
+    with pytest.raises(tc.InputError, match="disconnected"):
+        tc.nonlinear_eigenvectors(apart, 2)
+
+
+def test_bad_arguments_are_refused():
+    for p in (1, 2.5, np.nan):
+        with pytest.raises(tc.InputError, match="p must"):
+            tc.p_spectral(karate(), p)
+    with pytest.raises(tc.InputError, match="built-in"):
+        tc.p_spectral(karate(), 1.5, objective=lambda mask: 1)
+    with pytest.raises(tc.InputError, match="n_vectors"):
+        tc.nonlinear_eigenvectors(two_triangles(), 6)
