@@ -154,7 +154,7 @@ def test_a_difference_of_quadratics_is_an_indefinite_eigenproblem():
 @pytest.mark.parametrize("name", ["sum", "variation", "quadratic", "extension"])
 def test_scale_changes_nothing(name, scale):
     functional, degree, _ = BUILT_IN[name]
-    pairs = [tc.inverse_power(s * functional, deviation(degree), s * START) for s in (1, scale)]
+    pairs = [tc.inverse_power(s * functional, deviation(2) ** (degree / 2), s * START) for s in (1, scale)]
     assert pairs[1].value / scale == pytest.approx(pairs[0].value, rel=1e-5)
 
 

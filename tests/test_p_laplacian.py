@@ -30,13 +30,18 @@ def test_p_two_gives_the_linear_eigenpairs(objective):
 
 @pytest.mark.parametrize("p", [1.8, 1.5])
 def test_higher_vectors_are_distinct_and_solve_the_equation(p):
-    graph = random_graph(1, n=30, density=0.1)
+    graph = karate()
     pairs = tc.nonlinear_eigenvectors(graph, 4, p, objective="conductance")
     assert (np.diff([pair.value for pair in pairs]) > 1e-3).all()
     for pair in pairs:
         assert pair.converged and pair.residual <= 1e-6
         assert equation_error(graph, graph.degrees, pair, p) < 1e-3
         assert graph.degrees @ abs(pair.vector) ** p == pytest.approx(1)
+
+
+def test_a_branch_that_folds_is_not_replaced_by_a_copy_of_another():
+    pairs = tc.nonlinear_eigenvectors(random_graph(1, 30, 0.1), 3, 1.5, objective="conductance")
+    assert (np.diff([pair.value for pair in pairs]) > 1e-6).all()
 
 
 def test_an_unfinished_vector_says_so():

@@ -17,6 +17,7 @@ from tightcut.sets.eigenpair import Eigenpair
 _DESCENT_STEPS, _NEWTON_STEPS = 10, 4  # at each p on the way
 _LONGEST_CORRECTION = 0.35  # as a share of the vector's energy norm
 _PATIENCE = 80  # where a branch folds, the search wanders before it meets another
+_SAME = 0.99  # the cosine above which two vectors count as one
 
 
 class PLaplacian:
@@ -40,8 +41,11 @@ class PLaplacian:
             vector = descent.vector
         return self._pair(step, descent.history)
 
-    def saddle(self, vector: Floats, p: float, run: Run) -> Eigenpair:
-        """Carry a higher linear eigenvector to ``p`` by Newton's method, which needs no minimum."""
+    def saddle(self, vector: Floats, p: float, found: list[Floats], run: Run) -> Eigenpair:
+        """Carry a higher linear eigenvector to ``p`` by Newton's method, which needs no minimum.
+
+        It gives up rather than end at one of the eigenvectors ``found`` before.
+        """
         for stage in _stages(p, 5 / 6):
             step = best = self._step(vector, stage)
             history, found_at = [step.point.value], 0
@@ -49,11 +53,18 @@ class PLaplacian:
                 if best.residual <= self.tolerance or count > found_at + _PATIENCE or run.expired:
                     break
                 step = self._step(step.point.vector + self._correction(step), stage)
+                if any(self._overlap(step.point.vector, other) > _SAME for other in found):
+                    break
                 history.append(step.point.value)
                 if step.residual < best.residual:
                     best, found_at = step, count
             vector = best.point.vector
         return self._pair(best, np.array(history[: found_at + 1]))
+
+    def _overlap(self, x: Floats, y: Floats) -> float:
+        return float(
+            abs(self.masses @ (x * y)) / np.sqrt(self.masses @ x**2 * (self.masses @ y**2))
+        )
 
     def _step(self, vector: Floats, p: float) -> "_EnergyStep":
         deviation = Deviation(p, self.masses)

@@ -59,7 +59,9 @@ class Subset(Result):
         return f"Subset(value={self.value:.6g}, size={self.size})"
 
     def columns(self) -> dict[str, Any]:
-        return {"node": self.nodes}
+        if self.graph is None:
+            return {"node": self.nodes}
+        return {"node": self.nodes, "degree": self.graph.volumes[self.indices]}
 
     def describe(self) -> str:
         figures = self._figures() | {

@@ -122,7 +122,7 @@ def nonlinear_eigenvectors(
     Each is followed from a linear eigenvector while p falls: the first by descent, as in
     ``p_spectral``, and the others, which are saddle points with a ``history`` that may rise, by
     Newton's method. At p = 2 they are the linear eigenpairs. Below, nothing guarantees that they
-    are the least ones, are distinct, or are reached: read each ``residual``.
+    are the least ones, or are reached at all: read each ``residual``.
 
     Args:
         graph: Anything that ``Graph`` accepts. It must be connected.
@@ -147,9 +147,9 @@ def nonlinear_eigenvectors(
         for _ in range(n_vectors):
             pair = least_pair(graph.adjacency, masses, linear, precondition, 1e-9, run)
             linear = np.vstack([linear, pair.vector])
-
-        def follow(rank: int) -> Eigenpair:
-            return (laplacian.minimum if rank == 1 else laplacian.saddle)(linear[rank], p, run)
-
-        pairs = sorted(run.map(follow, range(1, n_vectors + 1), "vectors"), key=lambda e: e.value)
+        pairs = [laplacian.minimum(linear[1], p, run)]
+        for start in linear[2:]:
+            run.report("higher vectors", len(pairs) / n_vectors)
+            pairs.append(laplacian.saddle(start, p, [pair.vector for pair in pairs], run))
+    pairs.sort(key=lambda pair: pair.value)
     return [replace(pair, graph=graph, cut=sweep(graph, pair.vector, balance)) for pair in pairs]
