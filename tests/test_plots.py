@@ -129,11 +129,12 @@ def test_the_report_is_self_contained_and_escapes_names(report):
 
 # Typed into the page by the test: it searches, and leaves what it saw in the title.
 SEARCH = """<script>addEventListener("load", () => {
-  const names = () => [...document.querySelectorAll("#rows td:first-child")].map(c => c.textContent);
+  const names = () => [...document.getElementById("rows").rows].map(r => r.cells[0].textContent);
   const all = names(), box = document.getElementById("search");
   box.value = "<B>";
   box.dispatchEvent(new Event("input"));
-  document.title = JSON.stringify([all, names(), [...document.images].map(i => i.naturalWidth > 0)]);
+  const drawn = [...document.images].map(image => image.naturalWidth > 0);
+  document.title = JSON.stringify([all, names(), drawn]);
 });</script>"""
 
 

@@ -52,6 +52,8 @@ FILES = {
     ),
     "SNAP": ("# Nodes: 3\n# FromNodeId\tToNodeId\n1\t2\n#1\t9\n2\t3\n\n1\t3\n", NUMBERED),
     "Unix times": ("1 2 1082040961\n2 3 1082155839\n1 3 1082414391\n", NUMBERED),
+    "large weights": ("1 2 1e12\n2 3 2e12\n", edges((1, 2, 1e12), (2, 3, 2e12))),
+    "ids and parents": ("id,parent,kind\n1,2,x\n2,3,x\n3,1,y\n", NUMBERED),
     "years": ("1 2 1999\n2 3 2004\n1 3 2004\n", NUMBERED),
     "titled time and id": ("src,dst,time,edge_id\n1,2,5,1\n2,3,6,2\n1,3,7,3\n", NUMBERED),
     "KONECT": ("% sym posweighted\n% 2 3 3\n1\t2 4 0\n2\t3 5 17\n", HEAVY),
@@ -89,7 +91,8 @@ FILES = {
     "DIMACS colouring": ("c x\np edge 3 3\ne 1 2\ne 2 3\ne 1 3\n", NUMBERED),
     "DIMACS flow": ("p max 3 2\nn 1 s\nn 3 t\na 1 2 4\na 2 3 5\n", HEAVY),
     "Pajek": (
-        '% x\n*Vertices 3\n1 "a" 0.1 0.2\n2 b\n3 "c"\n*Arcs\n1 2 .5 c Red\n*Edges\n2 3 2\n1 3 1.5\n',
+        '% x\n*Vertices 3\n1 "a" 0.1 0.2\n2 b\n3 "c"\n*Arcs\n1 2 .5 c Red\n'
+        "*Edges\n2 3 2\n1 3 1.5\n",
         WEIGHTED,
     ),
     "Pajek lists": ("*vertices 3\n*edgeslist\n1 2 3\n2 3\n", NUMBERED),
@@ -103,7 +106,8 @@ FILES = {
     "GraphML with a default": (
         GRAPHML.format(
             '<key id="k" for="edge" attr.name="Weight"><default>4</default></key>',
-            '<edge source="1" target="2"/><edge source="2" target="3"><data key="k">5</data></edge>',
+            '<edge source="1" target="2"/><edge source="2" target="3">'
+            '<data key="k">5</data></edge>',
         ),
         HEAVY,
     ),
@@ -279,6 +283,15 @@ def test_what_scipy_and_numpy_write(tmp_path):
     scipy_io.mmwrite(tmp_path / "f.mtx", matrix, precision=17)
     for path in tmp_path.iterdir():
         assert (tc.read_graph(path).to_scipy() != matrix).nnz == 0
+
+
+def test_a_damaged_matlab_file_does_not_crash_the_interpreter(tmp_path):
+    file = io.BytesIO()
+    scipy_io.savemat(file, {"A": np.eye(2)})
+    data = bytearray(file.getvalue())
+    data[176:178] = b"\xff\x7f"  # the type of the matrix's numbers
+    with pytest.raises(tc.InputError, match="cannot be read"):
+        tc.read_graph(write(tmp_path, data))
 
 
 def test_parquet_and_excel(tmp_path):

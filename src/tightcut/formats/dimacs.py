@@ -1,4 +1,4 @@
-"""The DIMACS challenge formats: a line ``p kind nodes edges``, then lines ``e u v`` or ``a u v w``."""
+"""The DIMACS formats: a line ``p kind nodes edges``, then lines ``e u v`` or ``a u v w``."""
 
 import numpy as np
 

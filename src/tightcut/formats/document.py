@@ -5,6 +5,7 @@ import codecs
 import contextlib
 import gzip
 import io
+import logging
 import lzma
 import os
 import sys
@@ -26,6 +27,9 @@ _MAGIC |= {b"BZh%d1AY&SY" % level: ".bz2" for level in range(1, 10)}
 # A file may unpack to the floor, or to this many times its size, but never past the ceiling.
 _UNPACKED_FLOOR, _UNPACKED_RATIO, _UNPACKED_CEILING = 2**28, 250, 2**35
 _PIECE = 2**24
+
+# It would print a warning just before our own message on text that cannot be decoded.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -160,8 +164,8 @@ def unpack(document: Document) -> Document:
     packed = io.BytesIO(document.data)
     for magic, suffix in _MAGIC.items():
         if document.data.startswith(magic):
-            with library_errors(f"a {suffix} file"):
-                data = _read_bounded(COMPRESSORS[suffix].open(packed).read, len(document.data))
+            with library_errors(f"a {suffix} file"), COMPRESSORS[suffix].open(packed) as file:
+                data = _read_bounded(file.read, len(document.data))
             name = document.name[: -len(suffix)] if document.suffix == suffix else document.name
             document = Document(name, data, document.options)
             break

@@ -71,7 +71,7 @@ def graph_from_grid(grid: Grid, document: Document, *, two_sided: bool = False) 
 
 
 def _doubts_about(names: Names) -> list[str]:
-    """Names are kept as written, so point out those that were hardly meant as nodes of their own."""
+    """Names are kept as written, so point out those hardly meant as nodes of their own."""
     first = names.take(np.arange(min(len(names), _MOST_NAMES_COMPARED)))
     if first.dtype == np.int64:
         return []

@@ -101,9 +101,8 @@ class Grid:
     def refuse_line_breaks(self, position: int) -> None:
         """Refuse a name that spans lines: a stray quote has swallowed the rows below it."""
         if self.quoted and (broken := matches(self.columns[position], "\n")).any():
-            raise InputError(
-                f"{self.where(int(broken.argmax()))}: a name spans several lines; is a quote not closed?"
-            )
+            place = self.where(int(broken.argmax()))
+            raise InputError(f"{place}: a name spans several lines; is a quote not closed?")
 
     def starts_with_text_over_numbers(self) -> bool:
         """Return whether the first row has words where the other rows have numbers."""

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from tightcut.errors import InputError
 from tightcut.formats.document import Document, library_errors
+from tightcut.formats.matlab import matlab_variables
 from tightcut.formats.name_comments import commented_names, decoded_names
 from tightcut.formats.number_lines import (
     Lines,
@@ -81,7 +82,7 @@ def load_arrays(document: Document) -> dict[str, Any]:
         if kind == "npy":
             arrays = {"array": np.load(file)}
         elif kind == "mat" or document.suffix == ".mat":
-            arrays = _matlab_variables(document)
+            arrays = matlab_variables(document.data)
         elif "format.npy" in document.archive_names():
             arrays = {"matrix": sparse.load_npz(file)}
             if f"{NPZ_NAMES}.npy" in document.archive_names():
@@ -93,19 +94,6 @@ def load_arrays(document: Document) -> dict[str, Any]:
         for name, array in arrays.items()
         if hasattr(array, "ndim") and array.dtype.kind in "biufc"
     }
-
-
-def _matlab_variables(document: Document) -> dict[str, Any]:
-    from scipy.io import loadmat
-
-    if document.data.startswith(b"MATLAB 7.3"):
-        raise InputError("it is in MATLAB's HDF5 format; save it with -v7")
-    variables = loadmat(io.BytesIO(document.data))
-    # The SuiteSparse collection keeps its matrix in a structure, as Problem.A.
-    for name, value in list(variables.items()):
-        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
-            variables |= {f"{name}.{field}": value[field].item() for field in value.dtype.names}
-    return variables
 
 
 def _square_size(lines: Lines, sizes: list[int]) -> int:
@@ -136,9 +124,9 @@ def _coordinate_matrix(lines: Lines, first: int, complex_values: bool = False) -
 def _dense_matrix(lines: Lines, banner: list[str]) -> Any:
     """Entries come column by column; of a symmetric matrix, only the lower triangle's."""
     n = _square_size(lines, lines.counts(0, 2, 2, "the numbers of rows and columns"))
-    values = lines[1:].ragged()[0]
-    if "complex" in banner:
-        values = values[0:-1:2] + 1j * values[1::2]
+    values: Any = lines[1:].ragged()[0]
+    if "complex" in banner and len(values) % 2 == 0:
+        values = values.view(complex)
     if not {"symmetric", "skew-symmetric", "hermitian"} & set(banner):
         check_promise(n * n, len(values), "entries")
         return values.reshape(n, n).T

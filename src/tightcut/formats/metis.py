@@ -75,7 +75,7 @@ def metis_lines(graph: Graph) -> Iterator[str]:
     header += f" 0{int(ncon > 0)}{int(weighted)}" if ncon or weighted else ""
     yield from name_comments(graph)
     yield header + (f" {ncon}" if ncon > 1 else "")
-    entries = np.stack([neighbors + 1, weights][: 1 + weighted], axis=1).astype(np.int64)
+    entries = (np.c_[neighbors + 1, weights] if weighted else neighbors + 1).astype(np.int64)
     leads = np.zeros((graph.n_nodes, 0)) if node_weights is None else node_weights
     for u, lead in enumerate(leads.reshape(graph.n_nodes, ncon).astype(np.int64)):
         row = entries[offsets[u] : offsets[u + 1]].ravel()

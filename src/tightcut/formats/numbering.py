@@ -59,7 +59,7 @@ def _batches(sources: Cells, targets: Cells) -> Iterator[tuple[slice, Texts, Tex
     start = 0
     for batch in pa.Table.from_arrays([sources, targets], ["", ""]).to_batches(_BATCH_ROWS):
         if len(batch):
-            yield slice(start, start + len(batch)), *map(_texts, batch.columns)
+            yield slice(start, start + len(batch)), _texts(batch[0]), _texts(batch[1])
         start += len(batch)
 
 
@@ -160,7 +160,7 @@ def _code(texts: Texts, i: int, tag: np.uint64, table: Words, known: Texts, coun
     mask = np.uint64(len(table) - 1)
     slot = tag & mask
     while table[slot]:
-        code = np.int64(table[slot] & _LOW_HALF) - 1
+        code: Any = np.int64(table[slot] & _LOW_HALF) - 1
         if table[slot] >> _HALF == tag and _are_equal(texts, i, known, code):
             return code
         slot = slot + np.uint64(1) & mask

@@ -91,7 +91,7 @@ def read_points(
         left_out = {find_column(grid.titles, width, column) for column in exclude}
         chosen = [find_column(grid.titles, width, column) for column in columns or ()]
         ids = _id_column(grid) if id_column is None else find_column(grid.titles, width, id_column)
-        titles = grid.titles or list(range(1, width + 1))
+        titles: Sequence[Any] = grid.titles or range(1, width + 1)
         if len(grid) > 2 and words(grid.columns[ids or 0][-1].as_py()) in ("total", "grand total"):
             document.notes.append("the last row holds totals, so it was left out")
             grid = _rows(grid, np.arange(len(grid) - 1))
@@ -113,7 +113,7 @@ def read_points(
 
 
 def read_nodes(path: FilePath, graph: Graph | Names, **options: Any) -> list[Hashable]:
-    """Return the graph's nodes that a file lists: down a column, along lines, or as ``-o`` wrote."""
+    """Return the nodes that a file lists: down a column, along lines, or as ``-o`` wrote them."""
     names = _names_of(graph)
     with open_document(path, **options) as document:
         if document.suffix == ".json":
@@ -224,7 +224,7 @@ def _integers_or_texts(grid: Grid, position: int) -> NDArray[Any]:
 
 
 def _id_column(grid: Grid) -> int | None:
-    """Return the column that names the rows: by its title, or the first if it is text or a count."""
+    """Return the column that names the rows: by title, or the first if it is text or a count."""
     for i, cells in enumerate(grid.sample):
         titled = grid.titles is not None and _is_id_title(grid.titles[i])
         likely = i == 0 and (not is_numeric(cells) or (len(cells) >= 10 and is_serial(cells)))

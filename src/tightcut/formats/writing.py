@@ -119,8 +119,8 @@ def _check_attributes(columns: Attributes, graph: Graph, format: str) -> None:
 def _edge_columns(graph: Graph) -> dict[str, Any]:
     """An isolated node is listed with a self-loop of weight 0, which is no edge."""
     isolated = np.flatnonzero(graph.volumes == 0)
-    edges, padding = Edges.of(graph), (isolated, isolated, np.zeros(len(isolated)))
-    edges = Edges(*map(np.concatenate, zip(edges, padding, strict=True)))
+    sources, targets, weights = Edges.of(graph)
+    edges = Edges(np.r_[sources, isolated], np.r_[targets, isolated], np.r_[weights, 0 * isolated])
     names = graph.names
     if names.dtype != np.int64:
         forbidden = r"^[ \t\v\f]|[ \t\v\f]$|[\r\n\x00]"

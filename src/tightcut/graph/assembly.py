@@ -43,9 +43,9 @@ def assemble_edges(
     """Assemble edges given by position. Without weights repeats count once; with them they add."""
     check_choice("symmetrize", symmetrize, ("max", "sum"))
     check_size(len(names), len(rows))
-    ends = (np.require(positions, np.int32, "CW") for positions in (rows, columns))
+    rows, columns = (np.require(ends, np.int32, ["C", "W"]) for ends in (rows, columns))
     keys = np.empty(len(rows), np.int64)
-    if not _pack_edges(*ends, len(names), keys):
+    if not _pack_edges(rows, columns, len(names), keys):
         raise InputError(f"an edge ends outside the graph's {len(names):,} nodes")
     if weights is None:
         entries = np.empty(0)
@@ -198,7 +198,7 @@ def _pack_edges(rows: Labels, columns: Labels, n_nodes: int, keys: Indices) -> b
     for i in range(len(rows)):
         u, v = np.int64(rows[i]), np.int64(columns[i])
         keys[i] = min(u, v) << 32 | max(u, v) << 1 | np.int64(u > v)
-        inside &= (min(u, v) >= 0) & (max(u, v) < n_nodes)
+        inside &= (0 <= rows[i] < n_nodes) & (0 <= columns[i] < n_nodes)
     return inside
 
 

@@ -145,9 +145,11 @@ def choose_columns(
     if titles and target is None and words(titles[second]) == "weight":
         raise InputError(f"beside the weights there is one column of nodes, {titles[first]!r}")
     rest = [i for i in free if i not in (first, second)]
+    notes: list[str] = []
     if source is None and target is None and not titled_ends(titles or ()):
         _refuse_triples(sample, first, second, rest)
-    notes: list[str] = []
+        if not all(is_numeric(sample[i]) for i in rest):
+            notes.append(f"the edges join {_column(titles, first)} and {_column(titles, second)}")
     if chosen is None and not unweighted:
         chosen = _choose_weight(titles, sample, rest, notes)
     return EdgeColumns(first, second, chosen, notes)
@@ -170,6 +172,10 @@ def _has_index(titles: Sequence[Any] | None, sample: Sample, weight: int | None)
     if titles is None:
         return is_serial(sample[0]) and not is_numeric(sample[1]) and not is_numeric(sample[2])
     two_remain = len(sample) > 3 or not re.fullmatch("|".join(_WEIGHT_TITLES), words(titles[2]))
+    # In rows of id, parent and kind, the ids are the nodes themselves.
+    ids, second, third = map(set, sample[:3])
+    if words(titles[0]) == "id" and not ids.isdisjoint(second) and second.isdisjoint(third):
+        return False
     return is_index_title(titles[0]) and two_remain and len(set(sample[0])) == len(sample[0])
 
 
@@ -231,7 +237,8 @@ def _holds_times(cells: Sequence[str]) -> bool:
     except ValueError:
         return False
     low, high = min(numbers), max(numbers)
-    return any(3e8 * unit < low and high < 2.2e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    units = [unit for unit in (1, 1e3, 1e6, 1e9) if 3e8 * unit < low < high < 2.2e9 * unit]
+    return any(number % (1e6 * unit) for unit in units for number in numbers)  # no round weights
 
 
 def _column(titles: Sequence[Any] | None, position: int) -> str:

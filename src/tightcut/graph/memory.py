@@ -1,11 +1,15 @@
 """Two machine instructions that Numba has no name for, for use inside kernels."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+# A caller passes none of the typing context that the definitions below take first.
+_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
@@ -14,7 +18,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, kind: A
     return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
 
 
-@intrinsic
+@_instruction
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to fetch ``array[index]`` into the cache. An index out of bounds does no harm."""
 
@@ -31,7 +35,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
-@intrinsic
+@_instruction
 def load_word(_: Any, array: Any, index: Any) -> Any:
     """Return the eight bytes from ``array[index]`` on. The caller sees to it that they exist."""
 

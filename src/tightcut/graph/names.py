@@ -164,7 +164,7 @@ def number_names(ends: NDArray[Any]) -> tuple[NDArray[Any], Names]:
         low, high = (int(ends.min()), int(ends.max())) if len(ends) else (0, -1)
         if high - low <= min(4 * len(ends), 2**31 - 1):
             ends = np.subtract(ends, low, out=ends) if low else ends
-            ends, used = np.require(ends, np.int32, "CW"), np.zeros(high - low + 1, np.bool_)
+            ends, used = np.require(ends, np.int32, ["C", "W"]), np.zeros(high - low + 1, np.bool_)
             _close_gaps(ends, used, np.empty(len(used), np.int32))
             return ends, make_names(np.flatnonzero(used) + low)
         if len(ends) <= _MOST_SORTED:

@@ -197,7 +197,7 @@ def _write_arrays(file: BinaryIO, header: Header, arrays: Arrays) -> int:
     checksum = 0
     for name, (kind, _) in _layout(header).items():
         raw = np.ascontiguousarray(arrays[name], kind).reshape(-1).view(np.uint8).data
-        pieces = [raw[start : start + _PIECE] for start in range(0, len(raw), _PIECE)]
+        pieces: list[Any] = [raw[start : start + _PIECE] for start in range(0, len(raw), _PIECE)]
         for piece in (*pieces, bytes(-len(raw) % _ALIGNMENT)):
             file.write(piece)
             checksum = zlib.crc32(piece, checksum)
@@ -293,7 +293,7 @@ def _edges_are_sound(
     for u in range(len(loops)):
         degree = loops[u]
         for e in range(offsets[u], offsets[u + 1]):
-            v = np.int64(neighbors[e])
+            v: Any = np.int64(neighbors[e])
             if v >= len(loops) or v == u or not weights[e] > 0:
                 return False
             degree += weights[e]

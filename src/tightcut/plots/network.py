@@ -50,8 +50,9 @@ def _draw(ax: Axes, graph: Graph, view: View, title: str, ringed: Any, **colorin
     areas = np.clip(4000 / max(len(points), 1), 14, 110) * (masses / masses.mean()) ** 0.6
     rings = np.zeros(len(points), bool)
     rings[view.dots[np.isin(view.nodes, ringed)]] = len(ringed) <= 50
-    outline = {"edgecolors": np.where(rings, INK, "white"), "linewidths": np.where(rings, 1.8, 0.5)}
-    dots = ax.scatter(*points.T, s=np.clip(areas, 5, 400), zorder=3, **outline, **coloring)
+    coloring["edgecolors"] = np.where(rings, INK, "white")
+    coloring["linewidths"] = np.where(rings, 1.8, 0.5)
+    dots = ax.scatter(points[:, 0], points[:, 1], np.clip(areas, 5, 400), zorder=3, **coloring)
     if not view.grouped and len(points) <= 150:
         crossing = ((view.links > 0) & (view.kinds[:, None] != view.kinds)).any(axis=1)
         ranking = np.lexsort((-masses, view.kinds < 0, ~crossing, ~rings))
@@ -82,11 +83,10 @@ def _draw_names(ax: Axes, points: Floats, names: NDArray[Any]) -> None:
     span = max(np.ptp(points[:, 0]), 1.2 * np.ptp(points[:, 1]), 1e-9)
     placed: list[tuple[float, float, float]] = []
     halo = [patheffects.withStroke(linewidth=2, foreground="white")]
+    look = LITERAL | {"fontsize": 7.5, "color": INK, "path_effects": halo, "ha": "center"}
     for point, name in zip(points, map(short, names), strict=True):
         (x, y), reach = point / span, len(name) * _LETTER_WIDTH / 2
         clear = (abs(x - a) > reach + r or abs(y - b) > _LINE_HEIGHT for a, b, r in placed)
         if len(placed) < _MOST_LABELS and all(clear):
             placed.append((x, y, reach))
-            above = {"xytext": (0, 6), "textcoords": "offset points", "ha": "center"}
-            look = {"fontsize": 7.5, "color": INK, "path_effects": halo, "zorder": 4}
-            ax.annotate(name, tuple(point), **above, **look, **LITERAL)
+            ax.annotate(name, tuple(point), xytext=(0, 6), textcoords="offset points", **look)

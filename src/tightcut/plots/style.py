@@ -13,7 +13,7 @@ _CATEGORIES += ["#6b7a1f", "#26356e"]
 _LONGEST_LABEL = 22
 
 # Names are never read as mathematics, whatever they hold and whatever the user's settings.
-LITERAL = {"parse_math": False, "usetex": False}
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def category_colors(codes: NDArray[Any]) -> NDArray[np.float64]:

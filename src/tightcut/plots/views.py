@@ -116,7 +116,7 @@ def _group(graph: Graph, kinds: NDArray[Any]) -> tuple[Indices, Indices]:
 
 
 def _strongest(links: Floats, kinds: Indices) -> Floats:
-    """Groups in a social graph all touch, so keep only each one's strongest links, and the cut's."""
+    """Groups in a social graph all touch, so keep each one's strongest links and the cut's."""
     if np.count_nonzero(links) <= 2 * _STRONGEST_LINKS * len(links):
         return links
     scales = np.sqrt(links.sum(axis=1) + (links.sum(axis=1) == 0))

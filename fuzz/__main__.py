@@ -1,0 +1,35 @@
+"""Fuzz a parser with atheris: ``python -m fuzz TARGET [libFuzzer's options]``.
+
+The targets are graph_files, table_files and stored_graphs. A run lasts a minute, and an input may
+take 20 s and 2 GB.
+"""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+CAPS = ["-max_total_time=60", "-timeout=20", "-rss_limit_mb=2048", "-max_len=2048"]
+
+# Numba cannot compile instrumented code, so the modules with kernels are loaded first.
+importlib.import_module("tightcut.formats.numbering")
+importlib.import_module("tightcut.graph.storage")
+with atheris.instrument_imports(include=["tightcut.formats", "tightcut.graph.columns"]):
+    from fuzz import targets
+
+if len(sys.argv) < 2 or sys.argv[1] not in targets.TARGETS:
+    sys.exit(__doc__)
+for function in (
+    targets.storage._unpack_header,
+    targets.storage._graph_in,
+    targets.storage._is_sound,
+):
+    atheris.instrument_func(function)
+corpus = Path(tempfile.mkdtemp(prefix="tightcut-corpus-"))
+for number, seed in enumerate(targets.seeds(sys.argv[1])):
+    targets.TARGETS[sys.argv[1]](seed)  # compiles, before the clock starts
+    (corpus / str(number)).write_bytes(seed)
+atheris.Setup([sys.argv[0], *CAPS, *sys.argv[2:], str(corpus)], targets.TARGETS[sys.argv[1]])
+atheris.Fuzz()

@@ -1,0 +1,96 @@
+"""What is fuzzed. Each target takes any bytes, and may raise nothing but ``InputError``."""
+
+import atexit
+import contextlib
+import json
+import tempfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+import tightcut as tc
+from tightcut.formats import tables
+from tightcut.formats.document import Document, unpack
+from tightcut.formats.reading import read_document
+from tightcut.graph import storage
+
+SUFFIXES = [".txt", ".csv", ".graph", ".mtx", ".smat"]
+WRITTEN = ["csv", "txt", "graph", "mtx", "net", "gml", "graphml", "gexf"]
+GRAPH = tc.Graph.from_edges(["a", "b", "New York", "=c"], ["b", "007", "a", "b"], [1, 2, 3, 4])
+FOLDER = tempfile.TemporaryDirectory()
+atexit.register(FOLDER.cleanup)
+
+TEXTS = [
+    b"a b {'weight': 1}\nb c {}\n",
+    b"Title;;\r\n;;\r\nSource;Target;Weight\r\na;b;0,5\r\n",
+    b"% bip unweighted\n1 2 1 1082040961\n2 2 1 1082040999\n",
+    b",a,b\na,0,1\nb,1,0\n",
+    b'"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n',
+    b"3 2 011 2\n1 1 2 4\n1 1 1 4 3 5\n1 1 2 5\n",
+    b"%%MatrixMarket matrix array complex hermitian\n2 2\n0 0\n1 1\n0 0\n",
+    b"3 3 2\n0 1 4\n1 2 5\n",
+    b"c x\np sp 3 2\na 1 2 4\na 2 3 5\n",
+    b"*Vertices 2\n*Matrix\n0 1\n1 0\n*Edgeslist\n1 2 2\n",
+    b"node,class,x\na,1,0.5\n007,2,1.5\n",
+]
+
+
+def graph_files(data: bytes) -> None:
+    """The first byte picks the extension."""
+    if data:
+        with contextlib.suppress(tc.InputError):
+            document = Document("graph" + SUFFIXES[data[0] % len(SUFFIXES)], data[1:])
+            use(read_document(unpack(document)))
+
+
+def table_files(data: bytes) -> None:
+    path = Path(FOLDER.name, "table.csv")
+    path.write_bytes(data[1:])
+    for read in (tables.read_table, tables.read_points):
+        with contextlib.suppress(tc.InputError):
+            read(path)
+    for read in (tables.read_nodes, tables.read_labels, tables.read_pairs):
+        with contextlib.suppress(tc.InputError):
+            read(path, GRAPH)
+
+
+def stored_graphs(data: bytes) -> None:
+    """Also with the checksums made right, or no change would get past them."""
+    attempts, body = [data], data[storage.HEADER_BYTES :]
+    with contextlib.suppress(ValueError, TypeError, RecursionError):
+        header = json.loads(data[16 : storage.HEADER_BYTES]) | {"checksum": zlib.crc32(body)}
+        attempts.append(storage.pack_header(header) + body)
+    for attempt in attempts:
+        with contextlib.suppress(tc.InputError):
+            use(storage.load_stored(attempt))
+
+
+def use(graph: tc.Graph) -> None:
+    """What was read must be a graph."""
+    matrix = graph.to_scipy()
+    matrix.check_format(full_check=True)
+    assert (matrix != matrix.T).nnz == 0 and (matrix.data > 0).all()
+    assert np.allclose(matrix.sum(axis=1), graph.degrees)
+    graph.components()
+    for name in graph.node_names.take(np.arange(min(graph.n_nodes, 5))).tolist():
+        graph.node_names.find(name)
+
+
+def seeds(target: str) -> list[bytes]:
+    """Return well-formed inputs to start from."""
+    if target == "stored_graphs":
+        others = [tc.Graph(np.eye(3, k=1)), tc.Graph.from_edges([5, 9], [9, 70])]
+        others.append(tc.Graph.from_edges([(0, 1)], ["a"]))
+        return [written(graph, "tcg") for graph in (GRAPH, *others)]
+    texts = TEXTS + [written(GRAPH, suffix) for suffix in WRITTEN]
+    return [bytes([suffix]) + text for text in texts for suffix in (0, 2, 3)]
+
+
+def written(graph: tc.Graph, suffix: str) -> bytes:
+    path = Path(FOLDER.name, f"graph.{suffix}")
+    tc.write_graph(graph, path)
+    return path.read_bytes()
+
+
+TARGETS = {target.__name__: target for target in (graph_files, table_files, stored_graphs)}
