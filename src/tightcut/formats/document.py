@@ -172,11 +172,10 @@ def unpack(document: Document) -> Document:
     if document.binary_format() == "zip":
         names = [name for name in document.archive_names() if not _is_clutter(name)]
         name = document.choose_member(names, "file")
-        with library_errors("a zip archive"):
-            member = zipfile.ZipFile(io.BytesIO(document.data)).open(name)
-            document = Document(
-                name, _read_bounded(member.read, len(document.data)), document.options
-            )
+        packed = io.BytesIO(document.data)
+        with library_errors("a zip archive"), zipfile.ZipFile(packed) as archive:
+            data = _read_bounded(archive.open(name).read, len(document.data))
+        document = Document(name, data, document.options)
     if document.data[257:262] == b"ustar" and b"\0" in document.data[:512]:
         raise InputError("it is a tar archive; unpack it, and give the graph's own file")
     if not document.data:

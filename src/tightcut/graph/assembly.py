@@ -251,12 +251,11 @@ def _mirror_edges(edges: Indices, merged: Floats, adjacency: Adjacency) -> None:
         soon = offsets[np.uint32(edges[max(i - 16, 0)] & _LOW_BITS)]
         prefetch(neighbors, soon - 1)
         prefetch(weights, 0 if uniform else soon - 1)
-        u, v = np.uint32(edges[i] >> 31), np.uint32(edges[i] & _LOW_BITS)
-        offsets[u] -= 1
-        offsets[v] -= 1
-        at_u, at_v = offsets[u], offsets[v]
-        neighbors[at_u], neighbors[at_v] = v, u
+        low, high = np.uint32(edges[i] >> 31), np.uint32(edges[i] & _LOW_BITS)
+        offsets[low] -= 1
+        offsets[high] -= 1
+        neighbors[offsets[low]], neighbors[offsets[high]] = high, low
         if uniform:
             weights[2 * i] = weights[2 * i + 1] = merged[i]
         else:
-            weights[at_u] = weights[at_v] = merged[i]
+            weights[offsets[low]] = weights[offsets[high]] = merged[i]

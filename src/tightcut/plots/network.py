@@ -71,7 +71,7 @@ def _draw(ax: Axes, graph: Graph, view: View, title: str, ringed: Any, **colorin
 def _draw_links(ax: Axes, view: View, points: Floats) -> None:
     ends = np.argwhere(np.triu(view.links) > 0)
     crossing = view.kinds[ends[:, 0]] != view.kinds[ends[:, 1]]
-    for chosen, color, ink in ((ends[~crossing], GREY, 14), (ends[crossing], RED, 4)):
+    for chosen, color, ink in ((ends[~crossing], GREY, 10), (ends[crossing], RED, 4)):
         shown = chosen[:: len(chosen) // _MOST_LINES + 1]
         faint = float(np.clip(ink / np.sqrt(len(shown) + 1), 0.2, 0.95))
         lines = LineCollection(list(points[shown]), colors=color, linewidths=0.9, alpha=faint)
@@ -83,10 +83,16 @@ def _draw_names(ax: Axes, points: Floats, names: NDArray[Any]) -> None:
     span = max(np.ptp(points[:, 0]), 1.2 * np.ptp(points[:, 1]), 1e-9)
     placed: list[tuple[float, float, float]] = []
     halo = [patheffects.withStroke(linewidth=2, foreground="white")]
-    look = LITERAL | {"fontsize": 7.5, "color": INK, "path_effects": halo, "ha": "center"}
+    look: dict[str, Any] = LITERAL | {
+        "fontsize": 7.5,
+        "color": INK,
+        "path_effects": halo,
+    }
     for point, name in zip(points, map(short, names), strict=True):
         (x, y), reach = point / span, len(name) * _LETTER_WIDTH / 2
         clear = (abs(x - a) > reach + r or abs(y - b) > _LINE_HEIGHT for a, b, r in placed)
         if len(placed) < _MOST_LABELS and all(clear):
             placed.append((x, y, reach))
-            ax.annotate(name, tuple(point), xytext=(0, 6), textcoords="offset points", **look)
+            ax.annotate(
+                name, tuple(point), xytext=(0, 6), textcoords="offset points", ha="center", **look
+            )
