@@ -16,7 +16,9 @@ import tightcut as tc
 def metis(matrix):
     import pymetis
 
-    adjacency = pymetis.CSRAdjacency(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))
+    adjacency = pymetis.CSRAdjacency(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+    )
 
     def run(k, imbalance, seed):
         options = pymetis.Options(ufactor=round(1000 * imbalance), seed=seed)

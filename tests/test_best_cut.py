@@ -1,9 +1,12 @@
 """``best_cut`` against enumeration, and on the inputs that break other tools."""
 
+import json
+
 import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_digits
 
 import tightcut as tc
 from tests.gallery import (
@@ -177,3 +180,20 @@ def test_a_sparse_set_on_several_edges_is_found_exactly():
         graph.add_edges_from((first + u, first + v) for u, v in tuft.edges)
         graph.add_edges_from((first + i, 3000 + 9 * seed + i) for i in range(7))
     assert tc.best_cut(graph).conductance == pytest.approx(7 / (3 * 52 + 7))
+
+
+def test_the_command_prints_writes_and_restarts_from_a_cut(command, tmp_path):
+    edges, side = tmp_path / "edges.csv", tmp_path / "side.txt"
+    edges.write_text("source,target\na,b\nb,c\na,c\nc,d\nd,e\ne,f\nd,f\nx,y\n")
+    assert "--largest-component" in command("cut", edges).err
+    found = json.loads(command("cut", edges, "--largest-component", "--json", "-o", side).out)
+    assert (found["conductance"], found["nodes"]) == (1 / 7, ["a", "b", "c"])
+    again = command("cut", edges, "--largest-component", "--init", side, "--certify", "--json")
+    assert json.loads(again.out)["certificate"]["optimal"]
+
+
+def test_the_demo_cuts_off_one_digit_and_bounds_the_cut(command):
+    demo = command("demo", "--json")
+    found = json.loads(demo.out)
+    assert len(set(load_digits().target[found["nodes"]])) == 1
+    assert 0 < found["certificate"]["lower_bound"] <= found["conductance"] < 0.003

@@ -1,6 +1,9 @@
 """``partition``: its bounds always hold, and its cuts are checked against enumeration."""
 
 import itertools
+import json
+import shutil
+import subprocess
 
 import networkx as nx
 import numpy as np
@@ -141,3 +144,31 @@ def test_a_time_limit_keeps_the_search_going():
 def test_bad_input_names_its_cause(k, options, cause):
     with pytest.raises(tc.InputError, match=cause):
         tc.partition(nx.star_graph(5), k, **options)
+
+
+def test_the_command_writes_and_reads_what_gpmetis_does(command, tmp_path):
+    mesh, parts = tmp_path / "mesh.graph", tmp_path / "mesh.graph.part.2"
+    # A path of five nodes, the first as heavy as the other four together.
+    mesh.write_text("5 4 010\n4 2\n1 1 3\n1 2 4\n1 3 5\n1 4\n")
+    (tmp_path / "fixed.txt").write_text("-1\n-1\n-1\n-1\n0\n")
+    assert (
+        command("partition", mesh, "-k", 2, "--fixed", tmp_path / "fixed.txt", "-o", parts).code
+        == 0
+    )
+    assert parts.read_text() == "1\n0\n0\n0\n0\n"
+    again = json.loads(command("partition", mesh, "-k", 2, "--init", parts, "--json").out)
+    assert (again["weight"], again["imbalance"], again["connected"]) == (1, 0, True)
+    refused = command("partition", mesh, "-k", 2, "--target-sizes", "1,x")
+    assert refused.code == 2
+    assert "target_sizes must be numbers" in refused.err
+
+
+@pytest.mark.skipif(not shutil.which("gpmetis"), reason="needs METIS's own programs")
+def test_a_partition_by_gpmetis_is_read_and_not_made_worse(command, tmp_path):
+    mesh = tmp_path / "mesh.graph"
+    tc.write_graph(GRAPHS["grid"], mesh)
+    subprocess.run(["gpmetis", mesh, "8"], check=True, capture_output=True)
+    theirs = np.loadtxt(f"{mesh}.part.8", int)
+    ours = tmp_path / "ours.part.8"
+    command("partition", mesh, "-k", 8, "--init", f"{mesh}.part.8", "--effort", "fast", "-o", ours)
+    assert cut_of(GRAPHS["grid"], np.loadtxt(ours, int)) <= cut_of(GRAPHS["grid"], theirs)

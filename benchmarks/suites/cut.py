@@ -1,7 +1,5 @@
 """The least conductance, beside scikit-learn's Fiedler vector and METIS followed by MQI."""
 
-
-
 import numpy as np
 import pandas as pd
 import pymetis
@@ -37,7 +35,9 @@ def run(data, only):
     print_table("Conductance over the best known", values)
     means = print_table("Time over METIS's", times).apply(geometric_mean)
     for title in ("default", "balanced"):
-        print(f"{title} is {means['scikit-learn'] / means[title]:.1f} times as fast as scikit-learn")
+        print(
+            f"{title} is {means['scikit-learn'] / means[title]:.1f} times as fast as scikit-learn"
+        )
     print(f"best takes {means['best'] / means['default']:.1f} times the default\n{TARGETS}")
 
 
@@ -61,7 +61,9 @@ def _peers(matrix):
     weights = {"vweights": np.ceil(graph.degrees * scale).astype(np.int64)}
     if scale != 1:
         weights["eweights"] = np.ceil(matrix.data * scale).astype(np.int64)
-    adjacency = pymetis.CSRAdjacency(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))
+    adjacency = pymetis.CSRAdjacency(
+        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+    )
     (_, labels), metis_time = timed(pymetis.part_graph, 2, adjacency, **weights)
     half = tc.sweep(graph, np.asarray(labels, float), min_fraction=0.45)
     return {

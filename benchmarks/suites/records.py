@@ -28,7 +28,9 @@ def run(data, only):
             meshes[name] = row
     if meshes:
         ratios = print_table("Meshes", meshes)["over record"]
-        print(f"{(ratios <= 1).sum()} of {len(ratios)} records tied or beaten; the target is 8 of 10")
+        print(
+            f"{(ratios <= 1).sum()} of {len(ratios)} records tied or beaten; the target is 8 of 10"
+        )
         print(f"mean excess {geometric_mean(ratios) - 1:.2%}; the target is 0.3%")
     if irregular:
         print_table("Irregular graphs; the target is half of KaHIP's excess", irregular)

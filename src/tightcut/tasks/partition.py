@@ -56,8 +56,8 @@ def partition(
             the graph's file, or else 1.
         target_sizes: A number for each part; the targets are in these proportions.
         fixed: The part that each of some nodes must be in; -1 leaves a node free.
-        init: Labels in node order or by name, or a ``Partition``, to improve. If they meet the constraints,
-            the result is never worse.
+        init: Labels in node order or by name, or a ``Partition``, to improve. If they meet
+            the constraints, the result is never worse.
         connected: Make every part connected.
         effort, time_limit, random_state, n_jobs, progress: As for ``best_cut``.
 
@@ -103,7 +103,8 @@ def _search(
 
 
 def _connected(evolution: Evolution, candidates: list[Labels]) -> Labels:
-    level, found = evolution.level, []
+    level = evolution.level
+    found: list[Labels] = []
     for attempt in range(len(candidates) + _CONNECTION_RESTARTS):
         cycle = evolution.cycle(attempt)
         if attempt >= len(candidates) and found:
@@ -201,7 +202,7 @@ def _read_init(graph: Graph, level: Level, init: Any, k: int) -> Labels:
 
 
 def _check_feasible(graph: Graph, level: Level, upper: Floats, connected: bool) -> None:
-    heaviest, k = level.sizes.argmax(keepdims=True), len(upper)
+    heaviest, k = np.array([level.sizes.argmax()]), len(upper)
     if level.sizes[heaviest] > upper.max():
         raise InputError(
             f"node {graph.node_names.take(heaviest).tolist()[0]!r} weighs "

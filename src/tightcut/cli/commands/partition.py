@@ -37,8 +37,8 @@ def command(
         n_parts,
         imbalance=imbalance,
         target_sizes=target_sizes and target_sizes.split(","),
-        fixed=fixed and read_labels(fixed, graph),
-        init=init and read_labels(init, graph),
+        fixed=read_labels(fixed, graph) if fixed else None,
+        init=read_labels(init, graph) if init else None,
         connected=connected,
         **search.arguments(),
     )
