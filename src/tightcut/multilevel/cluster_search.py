@@ -45,7 +45,7 @@ _MOST_PARTS_SPLIT = 64  # splitting off one small part after another takes quadr
 _EVEN_FLOORS = (0.4, 0.7)  # of an even share
 _MILDLY_UNEVEN = 1.15
 _RESTING = 1.25  # times the bound
-_TINY, _TINY_STARTS = 40, 12  # on so few nodes, random starts cost nothing
+_TINY, _TINY_STARTS = 40, 40  # on so few nodes, random starts cost little
 
 
 class ExchangeCycle(Cycle):
@@ -109,7 +109,9 @@ def random_starts(cycle: Cycle, level: Level) -> list[Labels]:
     if n > _TINY:
         return []
     generator = np.random.default_rng(draw(cycle.rng, 2**31))
-    return [(generator.permutation(n) % k).astype(np.int32) for _ in range(_TINY_STARTS)]
+    starts = generator.integers(k, size=(_TINY_STARTS, n), dtype=np.int32)
+    starts[:, :k] = np.arange(k)
+    return list(generator.permuted(starts, axis=1))
 
 
 def _start(cycle: Cycle, level: Level, floors: tuple[float, ...]) -> list[Solution]:

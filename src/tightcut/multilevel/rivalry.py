@@ -93,9 +93,11 @@ def separate_rivals(
     jobs, numbers = [*starts, *guesses, *[None] * _VOTED_STARTS[effort]], count()
     found: list[Solution] = []
     while not found or (run.timed and not run.expired):
-        begun = run.map(begin, zip(numbers, jobs, strict=False), "meeting the pairs", threaded=not guesses)
+        begun = run.map(
+            begin, zip(numbers, jobs, strict=False), "meeting the pairs", threaded=not guesses
+        )
         ranked = sorted(filter(None, begun), key=lambda solution: solution.score)
-        finalists = zip(numbers, ranked[: _FINALISTS[effort] + len(guesses) // 2], strict=False)
+        finalists = zip(numbers, ranked[: _FINALISTS[effort] + len(guesses) // 4], strict=False)
         found = [best_of(found + run.map(finish, finalists, "refining", threaded=not guesses))]
         jobs = [found[0].labels, *[None] * _VOTED_STARTS["default"]]
     return found[0].labels
