@@ -17,8 +17,10 @@ from tightcut.multilevel.regrouping import (
     hold_loads,
     measure_parts,
     merge_in_stages,
+    part_loads,
 )
 from tightcut.multilevel.splitting import split_recursively
+from tightcut.randomness import Stream
 from tightcut.runtime import Run
 
 _MOVES = Plan(MovePlan(3, 50), tries=0, nodes_per_part=10, growth=12.0, size_penalties=(0.5,))
@@ -70,7 +72,7 @@ class EvenCycle(Cycle):
     def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
         goal = hold_loads(self.goal, level, labels)
         (violation, cost), labels = Cycle(goal, self.plan, self.rng, self.run).refine(level, labels)
-        cost *= unevenness(np.bincount(labels, level.sizes), self.goal.lower[0])
+        cost *= unevenness(part_loads(level, labels), self.goal.lower[0])
         return Solution(Score(violation, cost), labels)
 
 
@@ -103,12 +105,12 @@ def unevenness(loads: Floats, least: float) -> float:
     return mild * concentration if loads.min() < _RESTING * least else mild
 
 
-def random_starts(cycle: Cycle, level: Level) -> list[Labels]:
+def random_starts(level: Level, k: int, rng: Stream) -> list[Labels]:
     """Return random labels with no empty part, if the level is tiny."""
-    n, k = len(level.sizes), len(cycle.goal.lower)
+    n = len(level.sizes)
     if n > _TINY:
         return []
-    generator = np.random.default_rng(draw(cycle.rng, 2**31))
+    generator = np.random.default_rng(draw(rng, 2**31))
     starts = generator.integers(k, size=(_TINY_STARTS, n), dtype=np.int32)
     starts[:, :k] = np.arange(k)
     return list(generator.permuted(starts, axis=1))
@@ -121,4 +123,5 @@ def _start(cycle: Cycle, level: Level, floors: tuple[float, ...]) -> list[Soluti
     starts += [merge_in_stages(cycle, level, floor * even_share, even=True) for floor in floors]
     if cycle.plan.tries and k <= _MOST_PARTS_SPLIT:
         starts.append(split_recursively(cycle, level, replace(_SPLITS, bands=cycle.plan.bands)))
-    return [cycle.refine(level, labels) for labels in starts + random_starts(cycle, level)]
+    starts += random_starts(level, k, cycle.rng)
+    return [cycle.refine(level, labels) for labels in starts]

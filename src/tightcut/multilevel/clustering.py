@@ -11,7 +11,7 @@ from tightcut.multilevel.cluster_search import search_clusters
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import Level, restrict
 from tightcut.multilevel.packing import halve
-from tightcut.multilevel.regrouping import measure_parts, ratio_goal
+from tightcut.multilevel.regrouping import measure_parts, part_loads, ratio_goal
 from tightcut.runtime import Run
 from tightcut.sets.balances import PRODUCT
 
@@ -35,7 +35,7 @@ def least_clusters(
         return np.arange(len(level.sizes), dtype=np.int32) % np.int32(k)
     count, components = label_components(level.adjacency)
     if count >= k:
-        loads = np.bincount(components, level.sizes)
+        loads = part_loads(level, components)
         bins = _spread(loads, k)
         if np.bincount(bins, loads, k).min() >= goal.lower[0]:
             return bins[components]

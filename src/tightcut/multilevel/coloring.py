@@ -128,7 +128,7 @@ def _choose(
     adjacency: Adjacency, rivals: Adjacency, labels: Labels, u: int, counts: Indices, appeal: Floats
 ) -> bool:
     """Move u to the most appealing part, unless it is the last of its own. Say if it moved."""
-    own = best = np.int64(labels[u])
+    own = best = int(labels[u])
     if counts[own] == 1:
         return False
     for e in range(adjacency.offsets[u], adjacency.offsets[u + 1]):

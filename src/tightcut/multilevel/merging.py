@@ -53,14 +53,14 @@ def merge_parts(level: Level, goal: Goal, n_parts: int) -> Mergers:
     step = 0
     while step < n - n_parts:
         source = _TOO_LIGHT if heaps.lengths[_TOO_LIGHT] else _SOUND
-        u = np.int64(pop(heaps, source))
+        u = int(np.int64(pop(heaps, source)))
         host, tie, gain = _best_host(parts, goal.shape, u)
         heap, key = (_TOO_LIGHT, -parts.loads[u]) if parts.loads[u] < least else (_SOUND, gain)
         if heap != source or key < top_key(heaps, heap):
             put(heaps, heap, u, key)
             continue
         if host == _END:
-            host = np.int64(top(heaps, source if heaps.lengths[source] else _SOUND))
+            host = int(np.int64(top(heaps, source if heaps.lengths[source] else _SOUND)))
             tie = _tie(parts, u, host)
         _join(parts, u, host, tie)
         joiners[step], hosts[step] = u, host

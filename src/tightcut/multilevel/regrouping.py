@@ -23,9 +23,14 @@ def ratio_goal(shape: int, n_parts: int, least: float) -> Goal:
     return Goal(shape, np.full(n_parts, float(least)), np.full(n_parts, np.inf))
 
 
+def part_loads(level: Level, labels: Labels, n_parts: int = 0) -> Floats:
+    """Return the load of each part."""
+    return np.bincount(labels, level.sizes, n_parts).astype(np.float64, copy=False)
+
+
 def measure_parts(level: Level, labels: Labels, n_parts: int) -> tuple[Floats, Floats]:
     """Return the load and the cut of each part."""
-    return np.bincount(labels, level.sizes, n_parts), part_cuts(level.adjacency, labels, n_parts)
+    return part_loads(level, labels, n_parts), part_cuts(level.adjacency, labels, n_parts)
 
 
 def merge_down(level: Level, labels: Labels, count: int, goal: Goal) -> Labels:
@@ -36,7 +41,7 @@ def merge_down(level: Level, labels: Labels, count: int, goal: Goal) -> Labels:
 
 def hold_loads(goal: Goal, level: Level, labels: Labels) -> Goal:
     """Tighten the bounds around even parts, which moves would wear down to specks and a giant."""
-    loads = np.bincount(labels, level.sizes)
+    loads = part_loads(level, labels)
     least = max(goal.lower[0], min(_WEAR * loads.min(), _HELD[0] * loads.mean()))
     most = _HELD[1] * loads.sum() / len(loads)
     most = most if loads.max() <= most * (1 + 1e-9) else np.inf

@@ -40,9 +40,11 @@ class Rivalry(NamedTuple):
     forest: Forest | None = None  # of hard pairs and two parts, where depth decides the colours
     colors: Labels | None = None  # of hard pairs and more parts: one way to meet them all
 
-    def recolor(self, labels: Labels, k: int, rng: Stream) -> Labels:
-        """Return nearby labels that break no hard pair."""
+    def recolor(self, labels: Labels, k: int, rng: Stream, *, blind: bool = False) -> Labels:
+        """Return nearby labels that break no hard pair and, unless ``blind``, cut little."""
         labels, ties = labels.copy(), self.level.adjacency
+        if blind:
+            ties = ties._replace(weights=np.zeros(len(ties.weights)))
         if self.forest is not None:
             orient_trees(ties, self.forest, self.nodes, labels)
         elif self.colors is None:
@@ -89,7 +91,8 @@ def separate_rivals(
         cycle = Cycle(goal, CLUSTERING[effort].plans[0], stream(run.seed, 1, job[0]), run)
         return _alternate(cycle, rivalry, job[1].labels, _ROUNDS[effort], even)
 
-    guesses = random_starts(Cycle(goal, quick, stream(run.seed), run), level)
+    rng, k = stream(run.seed), len(goal.lower)
+    guesses = [rivalry.recolor(guess, k, rng, blind=True) for guess in random_starts(level, k, rng)]
     jobs, numbers = [*starts, *guesses, *[None] * _VOTED_STARTS[effort]], count()
     found: list[Solution] = []
     while not found or (run.timed and not run.expired):
@@ -118,7 +121,8 @@ def _alternate(cycle: Cycle, rivalry: Rivalry, labels: Labels, rounds: int, even
 
     found, fixed = [rated(labels)], np.full(len(labels), FREE, np.int32)
     for number in range(rounds):
-        labels = rivalry.recolor(labels, k, cycle.rng)
+        if number or found[0].score.violation == np.inf:
+            labels = rivalry.recolor(labels, k, cycle.rng)
         if number and ((fixed[rivalry.nodes] == labels[rivalry.nodes]).all() or cycle.run.expired):
             break
         fixed[rivalry.nodes] = labels[rivalry.nodes]

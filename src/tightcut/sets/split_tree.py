@@ -41,7 +41,7 @@ class SplitTree(Result):
     def splits(self) -> list[Split]:
         """The splits, from the root down."""
         k = len(self._steps) + 1
-        groups = {cluster: (cluster,) for cluster in range(k)}
+        groups: dict[int, tuple[int, ...]] = {cluster: (cluster,) for cluster in range(k)}
         slots = np.zeros(k, np.uint32)
         splits = []
         for stays, leaves in reversed(self._steps):

@@ -104,7 +104,8 @@ def mean_degree(graph: Graph) -> float:
 
 def link(n: int, pairs: Indices, weight: float = 1.0) -> Adjacency:
     """Return the graph on n nodes in which each pair adds an edge of this weight."""
-    counts = assemble_edges(*pairs.T, np.ones(len(pairs)), NumberedNames(n), "sum").adjacency
+    first, second = pairs.T
+    counts = assemble_edges(first, second, np.ones(len(pairs)), NumberedNames(n), "sum").adjacency
     return counts._replace(weights=counts.weights * weight)
 
 

@@ -1,6 +1,6 @@
 """``tightcut cluster``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Divide a graph, or a table of points, into clusters."""
     try:
-        share = "auto" if min_fraction == "auto" else float(min_fraction)
+        share: Any = "auto" if min_fraction == "auto" else float(min_fraction)
     except ValueError:
         raise tc.InputError(
             f"--min-fraction takes a number or auto, not {min_fraction!r}"
@@ -44,6 +44,6 @@ def command(
         )
         note(f"the cuts suggest {n_clusters} clusters; -k sets the number")
     clusters = tc.cluster(graph, n_clusters, objective, min_fraction=share, **options)
-    if clusters.weight == 0 and n_clusters > 1:
+    if clusters.weight == 0 and n_clusters > 1 and not table.points:
         note("the graph is disconnected; --largest-component clusters its main part instead")
     outputs.deliver(clusters, tree=clusters.tree if tree else None)
