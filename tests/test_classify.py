@@ -90,7 +90,8 @@ def test_sharpening_counts_shared_neighbours():
     graph = gallery.random_graph(0, n=40)
     matrix = graph.to_scipy().toarray()
     pattern = (matrix > 0).astype(int)
-    expected = matrix / matrix.max() * (2 + pattern @ pattern) ** 1.5
+    overlap = pattern @ pattern / np.sqrt(np.outer(pattern.sum(axis=1), pattern.sum(axis=1)))
+    expected = matrix / matrix.max() * (1 + 7 * overlap) ** 1.5
     np.testing.assert_allclose(sharpened(graph).to_scipy().toarray(), expected)
 
 
@@ -119,6 +120,13 @@ def test_default_is_no_worse_than_poisson_when_one_class_is_ten_times_another(wi
     points, classes = make_blobs([3000, 300], centers=3.5 * np.eye(2, width), random_state=0)
     problem = tc.knn_graph(points), classes
     assert accuracy(*problem) >= accuracy(*problem, method="poisson")
+
+
+def test_the_largest_of_many_loose_groups_does_not_swallow_the_rest():
+    classes = np.repeat(np.arange(21), [150] + [25] * 20)
+    chances = np.where(classes[:, None] == classes, 0.4, 0.025)
+    graph = tc.Graph(np.triu(np.random.default_rng(0).random(chances.shape) < chances, 1))
+    assert accuracy(graph, classes, 3) > 0.9
 
 
 def test_total_variation_shortens_the_borders():

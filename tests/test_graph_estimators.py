@@ -82,6 +82,12 @@ def test_links_reach_the_clustering_through_a_pipeline():
     assert labels[same[1]] != labels[same[2]]
 
 
+def test_a_soft_link_may_be_broken():
+    wrong = np.argmin(CLASSES), np.argmax(CLASSES)
+    model = tc.OneSpectralClustering(2).fit(POINTS, must_link=[wrong], soft=0.01)
+    assert len(model.partition_.violations) == 1
+
+
 def test_cross_validation_slices_a_precomputed_affinity():
     model = tc.GraphClassifier(affinity="precomputed")
     assert cross_val_score(model, rbf_kernel(POINTS, gamma=50), CLASSES, cv=3).min() == 1

@@ -77,8 +77,16 @@ class OneSpectralClustering(ClusterMixin, GraphEstimator):
         self.eigen_solver, self.eigen_tol, self.n_components = eigen_solver, eigen_tol, n_components
         self.n_init, self.assign_labels = n_init, assign_labels
 
-    def fit(self, X: Any, y: Any = None, *, must_link: Any = (), cannot_link: Any = ()) -> Self:
-        """Cluster the rows of X. The links are pairs of row numbers, and all are met."""
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        must_link: Any = (),
+        cannot_link: Any = (),
+        soft: bool | float = False,
+    ) -> Self:
+        """Cluster the rows of X. Links are pairs of row numbers; all are met unless ``soft``."""
         arguments = self._task_arguments()
         self.partition_ = cluster(
             self._fit_graph(self._validated(X, reset=True), arguments["random_state"]),
@@ -87,6 +95,7 @@ class OneSpectralClustering(ClusterMixin, GraphEstimator):
             min_fraction=self.min_fraction,
             must_link=must_link,
             cannot_link=cannot_link,
+            soft=soft,
             **arguments,
         )
         self.labels_ = self.partition_.labels

@@ -1,6 +1,7 @@
 """Exact neighbours of points among themselves, with each pair's product formed only once."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,7 @@ def _meet(
     tiles: list[Tile], lists: list[Nearest], pair: tuple[int, int]
 ) -> tuple[Nearest, Nearest]:
     a, b = pair
-    updated = {i: Nearest(*map(np.copy, lists[i])) for i in pair}
+    updated = {i: Nearest(lists[i].indices.copy(), lists[i].distances.copy()) for i in pair}
     products = tiles[a].points @ tiles[b].points.T
     limits = updated[b].distances[:, -1].astype(np.float32)
     _list_both_ways(products, tiles[a], tiles[b], a == b, limits, updated[a], updated[b])
@@ -55,7 +56,7 @@ def _least_distance(product: float, square: float, other_square: float) -> float
 
 @subroutine
 def _any_near(
-    products: Singles, own: float, limit: float, squares: Singles, limits: Singles
+    products: Singles, own: float, limit: Any, squares: Singles, limits: Singles
 ) -> bool:
     near = False
     for j in range(len(products)):
@@ -74,7 +75,7 @@ def _list_both_ways(
     a_lists: Nearest,
     b_lists: Nearest,
 ) -> None:
-    """Offer each pair to both its points. ``b_limits`` follows the last distances of ``b_lists``."""
+    """Offer each pair to both its points. ``b_limits`` holds the last distances of ``b_lists``."""
     for i in range(len(a.rows)):
         own, limit = a.squares[i], np.float32(a_lists.distances[i, -1])
         for start in range(i if same else 0, len(b.rows), RUN):
@@ -88,5 +89,5 @@ def _list_both_ways(
                     offer(a_lists, i, b.rows[j], np.float64(least))
                     limit = np.float32(a_lists.distances[i, -1])
                 if least < b_limits[j] and not (same and j == i):
-                    offer(b_lists, np.int64(j), a.rows[i], np.float64(least))
+                    offer(b_lists, int(j), a.rows[i], np.float64(least))
                     b_limits[j] = b_lists.distances[j, -1]

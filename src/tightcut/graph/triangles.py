@@ -11,10 +11,11 @@ from tightcut.jit import kernel
 # Past this, the graph is so dense that counting is slow and most pairs share neighbours anyway.
 _MOST_STEPS_AN_ARC = 40
 _NODES_A_CALL = 50_000
+_OVERLAP_WEIGHT = 7
 
 
 def sharpened(graph: Graph) -> Graph:
-    """Multiply each weight by (2 + the number of neighbours that the edge's ends share)^1.5.
+    """Scale weights by (1 + 7 t / sqrt(a b))^1.5, for ends that share t of a and b neighbours.
 
     Edges within a cluster lie in more triangles than edges between clusters. The weights are
     also divided by the largest, and self-loops go. A very dense graph is returned as it is.
@@ -78,6 +79,9 @@ def _reweigh(
         for e in range(starts[u], starts[u + 1]):
             filed[ends[heads[e]], 0], filed[ends[heads[e]], 1] = u, counts[e + 1]
             ends[heads[e]] += 1
+    inverse_roots = np.empty(len(starts) - 1)
+    for u in range(len(inverse_roots)):
+        inverse_roots[u] = 1 / np.sqrt(offsets[u + 1] - offsets[u])
     shared, reweighed = np.empty(len(starts), np.uint32), np.empty(len(weights))
     for u in range(len(starts) - 1):
         for e in range(starts[u], starts[u + 1]):
@@ -85,6 +89,7 @@ def _reweigh(
         for e in range(offsets[u], ends[u]):
             shared[filed[e, 0]] = filed[e, 1]
         for e in range(offsets[u], offsets[u + 1]):
-            factor = 2.0 + shared[neighbors[e]]
+            v = neighbors[e]
+            factor = 1 + _OVERLAP_WEIGHT * shared[v] * inverse_roots[u] * inverse_roots[v]
             reweighed[e] = max(weights[e] / unit, 1e-300) * factor * np.sqrt(factor)
     return reweighed

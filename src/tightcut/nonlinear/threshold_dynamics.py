@@ -8,7 +8,7 @@ from tightcut.arrays import Floats, Indices, Labels
 from tightcut.flow.borders import settle_borders
 from tightcut.graph.adjacency import Adjacency, part_cuts, row_sums
 from tightcut.graph.coarsening import cluster_nodes, contract
-from tightcut.linear.diffusion import Columns, Walk
+from tightcut.linear.diffusion import Columns, Walk, steps_needed
 from tightcut.randomness import stream
 from tightcut.runtime import Run
 from tightcut.sets.class_scores import balance, normalize_rows, softened
@@ -17,8 +17,8 @@ from tightcut.sets.known import Known, assign, nearest_labels
 _MOST_HOPS = 7  # to the nearest label, on average; a graph with more is coarsened
 _CLUSTER_SIZE = 8
 _SPREAD = 3.0  # the first diffusion ends with about exp(-_SPREAD) of its error
-_NEAR_DIFFUSION = 0.95, 10  # beta and steps
-_FAR_DIFFUSION = 0.998, 60
+_ROUND_BETA, _ROUND_ERROR = 0.95, 0.11
+_FAR_DIFFUSION = 0.998, 60  # beta and steps
 _FLOW_ROUNDS = 3
 _MOST_FLOW_NODES = 20_000
 _FLOOR = 1e-3  # of a score, so that its fourth power leaves room in single precision
@@ -127,6 +127,8 @@ def _move_to_bottlenecks(task: _Task, scores: Columns) -> None:
 
 def _after_rounds(task: _Task, scores: Columns, rounds: int) -> Columns:
     _, walk, counts, known, sizes, run = task
+    beta = _safe_beta(task, scores)
+    steps = steps_needed(beta, _ROUND_ERROR)
     prior, factors = np.maximum(scores, _FLOOR), np.ones(known.n_classes)
     for done in range(rounds):
         run.report("spreading labels", done / rounds)
@@ -135,10 +137,21 @@ def _after_rounds(task: _Task, scores: Columns, rounds: int) -> Columns:
         if sizes is not None:
             balance(members, sizes, counts.astype(np.float32), factors)
         known.impose(normalize_rows(members))
-        scores = walk.diffuse(members, *_NEAR_DIFFUSION, run)
+        scores = walk.diffuse(members, beta, steps, run)
         # A small class loses more of itself by diffusion, and would shrink round by round.
         kept = (walk.shares @ (scores * members)) / (walk.shares @ members)
         scores /= np.sqrt(np.maximum(kept, _FLOOR))
         if run.expired:
             break
     return normalize_rows(np.maximum(scores, 0))
+
+
+def _safe_beta(task: _Task, scores: Columns) -> float:
+    """Shorten the walk where it soon leaves its class; else the largest class would take all."""
+    task.known.impose(scores)
+    codes, n_classes = scores.argmax(axis=1).astype(np.int32), task.known.n_classes
+    cuts = part_cuts(task.adjacency, codes, n_classes)
+    volumes = np.bincount(codes, row_sums(task.adjacency))
+    leaving = np.mean(cuts / (volumes + (volumes == 0)))
+    # A walk has beta / (1 - beta) steps on average, so at this beta it crosses one border.
+    return min(_ROUND_BETA, float(1 / (1 + leaving)))
