@@ -55,9 +55,7 @@ def _least_distance(product: float, square: float, other_square: float) -> float
 
 
 @subroutine
-def _any_near(
-    products: Singles, own: float, limit: Any, squares: Singles, limits: Singles
-) -> bool:
+def _any_near(products: Singles, own: float, limit: Any, squares: Singles, limits: Singles) -> bool:
     near = False
     for j in range(len(products)):
         least = _least_distance(products[j], own, squares[j])
