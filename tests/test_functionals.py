@@ -93,6 +93,8 @@ def test_a_null_vector_is_found():
     laplacian = sparse.csgraph.laplacian(grid(40, 40).to_scipy())
     pair = tc.inverse_power(quadratic(laplacian), norm(2) ** 2, np.arange(1600))
     assert pair.converged and abs(pair.vector) == pytest.approx(1 / 40)
+    pair = tc.inverse_power(total_variation(GRAPH), norm(2), np.arange(N))
+    assert pair.converged and pair.value < 1e-6
 
 
 def test_the_residual_is_measured():
@@ -154,7 +156,8 @@ def test_a_difference_of_quadratics_is_an_indefinite_eigenproblem():
 @pytest.mark.parametrize("name", ["sum", "variation", "quadratic", "extension"])
 def test_scale_changes_nothing(name, scale):
     functional, degree, _ = BUILT_IN[name]
-    pairs = [tc.inverse_power(s * functional, deviation(2) ** (degree / 2), s * START) for s in (1, scale)]
+    spread = deviation(2) ** (degree / 2)
+    pairs = [tc.inverse_power(s * functional, spread, s * START) for s in (1, scale)]
     assert pairs[1].value / scale == pytest.approx(pairs[0].value, rel=1e-5)
 
 

@@ -41,6 +41,16 @@ def test_own_balances_agree_with_the_built_in_one(kind):
     assert tc.best_cut(graph, balance).value == pytest.approx(10 / 78)
 
 
+@pytest.mark.parametrize("p", [1, 1.5, 2, 4])
+def test_thresholding_never_loses_with_a_convex_balance(p):
+    graph, balance = random_graph(2), functionals.deviation(p) ** (1 / p)
+    variation = functionals.total_variation(graph)
+    for f in np.random.default_rng(0).normal(size=(3, 10)):
+        cut = tc.sweep(graph, f, balance)
+        assert cut.value <= variation(f) / balance(f)
+        assert cut.value == pytest.approx(variation(cut.mask) / balance(cut.mask))
+
+
 def test_hard_balance_gives_the_least_cut_among_large_sides():
     graph, scores = random_graph(1, n=12), np.arange(12.0)
     sizes = np.minimum(np.arange(1, 13), np.arange(11, -1, -1))

@@ -35,7 +35,8 @@ class Edges(NamedTuple):
     def outflow(self, flow: Floats) -> Floats:
         """Return what a flow along the edges takes out of each node."""
         n = len(self.masses)
-        return np.bincount(self.tails, flow, n) - np.bincount(self.heads, flow, n)
+        out, back = np.bincount(self.tails, flow, n), np.bincount(self.heads, flow, n)
+        return np.subtract(out, back, dtype=np.float64)
 
 
 class TotalVariationProx:

@@ -47,7 +47,7 @@ def bounded_cut(
     merged = np.where(kept, np.cumsum(kept) - 1, len(region)).astype(np.uint32)
 
     def summed(values: Floats | Mask) -> Floats:
-        return np.bincount(merged, values, len(region) + 1)
+        return np.bincount(merged, values, len(region) + 1).astype(np.float64)
 
     sides = Measure(summed(balance.measures(graph)))
     total = sides.weights.sum()

@@ -40,9 +40,23 @@ class CutSearch:
 
     def best_from(self, starts: list[Floats], n_random: int) -> FoundCut:
         """Descend from each start and from random ones, and return the best end."""
-        numbered = list(enumerate([*starts, *self._smooth_and_rough(n_random)]))
+        masses = self.edges.masses
+        wanted = n_random > 0 and not self.run.expired
+        solve = approximate_inverse(self.graph.adjacency, 1e-9 * masses) if wanted else np.copy
+
+        def attempt(number: int) -> FoundCut | None:
+            if number < len(starts):
+                return self._attempt(number, starts[number])
+            if self.run.expired:
+                return None
+            # Noise finds small sets. After one Laplacian solve it finds long cuts, and sooner.
+            noise = self._noise(number)
+            if (number - len(starts)) % 2 == 0:
+                noise = solve(masses * (noise - np.average(noise, weights=masses)))
+            return self._attempt(number, noise)
+
         threaded = self.graph.n_edges > _BRIEF_EDGES
-        ends = self.run.map(self._attempt, numbered, "descents", threaded=threaded)
+        ends = self.run.map(attempt, range(len(starts) + n_random), "descents", threaded=threaded)
         found = [end for end in ends if end is not None]
         if not found:
             raise InputError(
@@ -51,29 +65,21 @@ class CutSearch:
             )
         return min(found, key=lambda end: end.history[-1])
 
-    def _smooth_and_rough(self, count: int) -> list[Floats]:
-        """Noise finds small sets. After one Laplacian solve it finds long cuts, and sooner."""
-        starts = [self._noise(number) for number in range(count)]
-        if count and not self.run.expired:
-            masses = self.edges.masses
-            solve = approximate_inverse(self.graph.adjacency, 1e-9 * masses)
-            starts[::2] = [solve(masses * (x - np.average(x, weights=masses))) for x in starts[::2]]
-        return starts
-
     def _noise(self, *keys: int) -> Floats:
         noise = np.random.default_rng([self.run.seed, *keys]).standard_normal(self.graph.n_nodes)
         return noise * np.sqrt(self.edges.masses.mean() / self.edges.masses)
 
-    def _attempt(self, numbered: tuple[int, Floats]) -> FoundCut | None:
-        number, start = numbered
+    def _attempt(self, number: int, start: Floats) -> FoundCut | None:
+        """If no level set meets the balance, break the ties, and in the end forget the start."""
         step = CutStep(self.graph, self.edges, self.balance)
         start = start / (np.abs(start).max() or 1)
-        vector = step.admit(start)
-        for redraw in range(1, _REDRAWS):
+        for redraw in range(_REDRAWS):
+            shake = 0.02 * redraw**2 * self._noise(number, redraw) if redraw else 0.0
+            vector = step.admit(start + shake)
             if math.isfinite(step.best_value):
                 return self._descend(step, vector if vector.any() else step.best_indicator())
-            # No level set meets the balance: break the ties, and in the end forget the start.
-            vector = step.admit(start + 0.02 * redraw**2 * self._noise(number, redraw))
+            if self.run.expired:
+                break
         return None
 
     def _descend(self, step: CutStep, start: Floats) -> FoundCut:

@@ -166,7 +166,7 @@ class NearestPointSolver:
         system = np.vstack([offsets.T / (np.linalg.norm(pull) or 1), np.ones(len(atoms))])
         target = np.zeros(len(system))
         target[-1] = 1
-        reduced = np.linalg.qr(np.column_stack([system, target]), mode="r")
+        reduced: Any = np.linalg.qr(np.column_stack([system, target]), mode="r")
         shares = nnls(reduced[:, :-1], reduced[:, -1], maxiter=100 * len(atoms))[0]
         shares /= shares.sum()
         self.atoms = atoms[shares > 0]

@@ -42,6 +42,9 @@ def solve(
         descents.append(descent)
     vector = ratio.normalized(descents[-1].vector)
     history = np.minimum.accumulate(np.concatenate([descent.history for descent in descents]))
+    if smooth is False and 0 <= history[-1] < tolerance * history[0]:
+        # The pull vanishes with the eigenvalue, so the residual is taken against the first one.
+        residual *= history[-1] / history[0]
     return Eigenpair(ratio(vector), vector, history, residual <= tolerance, residual)
 
 

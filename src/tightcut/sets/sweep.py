@@ -62,7 +62,7 @@ def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats
     offsets, neighbors, weights = adjacency
     cuts = np.empty(len(order))
     cut = lost = 0.0
-    crossing = 0
+    crossing = np.int64(0)
     for i in range(len(order)):
         u = order[i]
         for e in range(offsets[u], offsets[u + 1]):

@@ -28,5 +28,5 @@ def command(
     outputs.check(graph_file.file, seeds)
     graph = graph_file.read()
     nodes = named_nodes(graph, seed, seeds)
-    sizes = {"min_size": min_size, "max_size": max_size}
-    outputs.deliver(tc.densest_subgraph(graph, nodes, **sizes, **search.arguments()))
+    options = {"min_size": min_size, "max_size": max_size, **search.arguments()}
+    outputs.deliver(tc.densest_subgraph(graph, nodes, **options))
