@@ -64,7 +64,9 @@ def test_a_solid_mesh_gets_less_fill_than_by_minimum_degree(effort):
         nx.star_graph(3000),
         nx.complete_graph(300),
         nx.empty_graph(500),
-        nx.disjoint_union_all([nx.path_graph(300), nx.path_graph(900), *[nx.complete_graph(3)] * 99]),
+        nx.disjoint_union_all(
+            [nx.path_graph(300), nx.path_graph(900), *[nx.complete_graph(3)] * 99]
+        ),
         nx.windmill_graph(40, 12),
     ],
 )
@@ -97,7 +99,9 @@ def test_only_the_pattern_counts():
 @pytest.mark.parametrize("seed", range(5))
 def test_separators_separate(seed):
     graph = tc.Graph(nx.random_geometric_graph(1500, 0.05, seed=seed)).largest_component()
-    sides, cost = find_separator(graph.adjacency, np.ones(graph.n_nodes), PLANS["default"], stream(seed))
+    sides, cost = find_separator(
+        graph.adjacency, np.ones(graph.n_nodes), PLANS["default"], stream(seed)
+    )
     assert graph.to_scipy()[sides == 0][:, sides == 1].nnz == 0
     assert (sides == SEPARATOR).sum() <= cost < 60
 

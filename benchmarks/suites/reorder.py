@@ -26,7 +26,9 @@ def measure(data, name):
 def run(data, only):
     tc.reorder(load_matrix(data, "3elt"))
     for title, names in {
-        "Meshes (default's target: fill at most 0.98, time at most 3)": pd.read_csv(data / "walshaw.csv").graph,
+        "Meshes (default's target: fill at most 0.98, time at most 3)": pd.read_csv(
+            data / "walshaw.csv"
+        ).graph,
         "Social, web and disconnected graphs (target: no cliff)": SOCIAL + DISCONNECTED,
     }.items():
         if rows := {name: measure(data, name) for name in names if name in only or not only}:

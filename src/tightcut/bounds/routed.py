@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tightcut.arrays import Floats, Indices
-from tightcut.bounds.ledger import Ledger
+from tightcut.bounds.ledger import Ledger, part_of
 from tightcut.flow.routing import (
     CHOOSE,
     CONGESTION,
@@ -20,12 +20,12 @@ from tightcut.flow.routing import (
 from tightcut.graph.core import Graph
 from tightcut.randomness import stream
 from tightcut.runtime import Run
+from tightcut.sets.certificate import compare
 from tightcut.sets.cut import Problem
 from tightcut.sets.floors import Floor, Instance
 from tightcut.sets.proofs import RoutedFlows, routing_floors, throughputs
 
 _EDGES_AN_EPOCH = 4_000_000  # about a tenth of a second
-_SECONDS_AN_EDGE = 3e-8
 _MOST_LANES = 8
 _MOST_EDGE_VISITS_WITHOUT_LIMIT = 10**9
 # The bound has stalled once three times as many rounds have added less than this share.
@@ -35,7 +35,7 @@ _LEAST_ROUNDS = 600
 
 @dataclass(frozen=True)
 class Schedule:
-    """All that decides the flows. Lanes route side by side, and are averaged after each epoch."""
+    """All that decides the flows. Lanes route side by side, and are merged after each epoch."""
 
     seed: int
     n_lanes: int
@@ -49,8 +49,8 @@ class Schedule:
             for lane, sources, weights in router.next_epoch():
                 for i in range(len(sources)):
                     route(router.roads, lane, sources[i : i + 1], weights[i : i + 1])
-                    yield lane.tallies[LAST_WEIGHT], lane.flow * instance.total
-            router.average()
+                    yield lane.tallies[LAST_WEIGHT] * router.damping, lane.flow * instance.total
+            router.merge()
 
 
 class Router:
@@ -58,19 +58,22 @@ class Router:
 
     def __init__(self, instance: Instance, schedule: Schedule) -> None:
         self.instance, self.schedule = instance, replace(schedule, n_epochs=0)
-        _, components = instance.welded.components()
+        components = instance.welded.components()[1]
         measures = np.bincount(components, instance.measures)
         usable = components == measures.argmax()
-        self.hopeless = measures.max() < instance.total - instance.least and (
-            np.count_nonzero(measures) > 1
-        )
         demands, least = instance.measures / instance.total, instance.least / instance.total
         self.roads = make_roads(instance.edges, demands, usable, max(least, 0.0))
-        self.hopeless |= len(self.roads.starts) == 0
         self.lanes = [
             make_lane(self.roads, stream(schedule.seed, i)) for i in range(schedule.n_lanes)
         ]
-        self.rounds = 0
+        self.damping = schedule.n_lanes**-0.5
+        self._shared = {
+            name: getattr(self.lanes[0], name).copy() for name in ("loads", "sent", "missing")
+        }
+        # Flows prove nothing if the other components can make up a side.
+        unreached = measures.sum() - measures.max()
+        self.stalled = len(self.roads.starts) == 0 or 0 < unreached >= instance.least
+        self.rounds, self.seconds = 0, 0.0
         self._everyone = np.flatnonzero(usable)
         self._waiting, self._passes = self._everyone[:0], 0
         self._history: list[tuple[int, float]] = []
@@ -91,17 +94,19 @@ class Router:
         parts = zip(self.lanes, np.array_split(sources, n_lanes), strict=True)
         return [(lane, part, self._passes * self.roads.demands[part]) for lane, part in parts]
 
-    def average(self) -> None:
-        """End an epoch. Congestion is convex, so the mean is no worse than the worst lane."""
+    def merge(self) -> None:
+        """End an epoch. Lanes correct the same excess, so their plain sum would overshoot."""
         self.schedule = replace(self.schedule, n_epochs=self.schedule.n_epochs + 1)
-        if len(self.lanes) > 1:
-            for name in "loads", "sent", "missing", "remoteness":
-                mean = sum(getattr(lane, name) for lane in self.lanes) / len(self.lanes)
-                for lane in self.lanes:
-                    getattr(lane, name)[:] = mean
-            congestion = (self.lanes[0].loads / self.roads.capacities).max()
-            for lane in self.lanes:
-                lane.tallies[CONGESTION] = congestion
+        if len(self.lanes) == 1:
+            return
+        for name, shared in self._shared.items():
+            shared += sum(getattr(lane, name) - shared for lane in self.lanes) * self.damping
+        remoteness = np.mean([lane.remoteness for lane in self.lanes], axis=0)
+        congestion = (self._shared["loads"] / self.roads.capacities).max()
+        for lane in self.lanes:
+            lane.remoteness[:], lane.tallies[CONGESTION] = remoteness, congestion
+            for name, shared in self._shared.items():
+                getattr(lane, name)[:] = shared
 
     def floors(self) -> list[Floor]:
         """Return a little less than the check will find, which has its own rounding errors."""
@@ -112,46 +117,46 @@ class Router:
         discounted = lane.sent * discount * (not lane.missing.any())
         return routing_floors(instance, loads * (1 + 1e-10), lane.sent, discounted, missing)
 
-    def improve(self, ledger: Ledger, run: Run, parent: Run) -> None:
-        """Route until the time is up, the gap is closed or the bound has stalled."""
-        seconds = 0.0
-        while not (self.hopeless or ledger.closed or run.seconds_left <= seconds / 2):
+    def improve(self, ledger: Ledger, run: Run, share: float = 1.0) -> None:
+        """Route for this share of the time left, unless the gap closes or the bound stalls."""
+        clock, seconds = part_of(run, share), 0.0
+        while not (self.stalled or ledger.closed or clock.seconds_left <= seconds / 2):
             started = time.perf_counter()
-            epoch = [(self.roads, *work) for work in self.next_epoch()]
-            self.lanes = run.map(_run_lane, epoch)
-            self.average()
-            ledger.offer_order(self.lanes[0].order.astype(np.int64)[: len(self._everyone)])
+            self.lanes = run.map(self._route_lane, self.next_epoch())
+            self.merge()
+            ledger.offer_order(self.lanes[0].order[: len(self._everyone)].astype(np.int64))
             if len(self._waiting) == 0:
                 floors = self.floors()
                 ledger.record(RoutedFlows(self.schedule), floors)
-                self._note_progress(self.instance.profile(floors).min(), run)
-            parent.report("routing flows", min(1.0, ledger.bound / max(ledger.best.value, 1e-300)))
+                self._note_progress(self.instance.profile(floors).min(), run.timed)
+            run.report("closing the gap", 1 / compare(ledger.best.value, ledger.bound)[0])
             seconds = time.perf_counter() - started
+            self.seconds += seconds
 
-    def _note_progress(self, bound: float, run: Run) -> None:
+    def all_pairs_fit(self, run: Run) -> bool:
+        """Whether, at this pace, every node can be a source once in the time left."""
+        rounds = len(self._everyone) / len(self.lanes)
+        if not run.timed:
+            return rounds * len(self.roads.capacities) < _MOST_EDGE_VISITS_WITHOUT_LIMIT
+        return rounds * self.seconds < run.seconds_left * self.rounds
+
+    def _route_lane(self, work: tuple[Lane, Indices, Floats]) -> Lane:
+        route(self.roads, *work)
+        return work[0]
+
+    def _note_progress(self, bound: float, timed: bool) -> None:
         best = max(bound, self._history[-1][1]) if self._history else bound
         self._history.append((self.rounds, best))
         earlier = [value for rounds, value in self._history if 3 * rounds <= self.rounds]
         if self.rounds >= _LEAST_ROUNDS and earlier and best <= earlier[-1] * (1 + _STALL):
-            self.hopeless = True
-        visits = self.rounds * (len(self.roads.capacities) + 1000)
-        self.hopeless |= not run.timed and visits > _MOST_EDGE_VISITS_WITHOUT_LIMIT
-
-
-def _run_lane(work: tuple) -> Lane:
-    route(*work)
-    return work[1]
+            self.stalled = True
+        visits = self.rounds * (len(self.roads.capacities) + 10_000)
+        self.stalled |= not timed and visits > _MOST_EDGE_VISITS_WITHOUT_LIMIT
 
 
 def schedule_for(run: Run, all_pairs: bool = False) -> Schedule:
     """Use a lane for each thread, unless the answer must not depend on their number."""
     return Schedule(run.seed, min(run.n_threads, _MOST_LANES) if run.timed else 2, all_pairs)
-
-
-def all_pairs_fit(instance: Instance, run: Run) -> bool:
-    """Whether every node can be a source at least once in the time left."""
-    seconds = instance.graph.n_nodes * instance.graph.n_edges * _SECONDS_AN_EDGE
-    return seconds / schedule_for(run).n_lanes < (0.8 * run.seconds_left if run.timed else 10)
 
 
 def compile_routing() -> None:

@@ -39,7 +39,8 @@ def bound_by_minimum_cuts(ledger: Ledger, run: Run) -> bool:
     smallest[instance.sources], largest[instance.sinks] = True, False
     corners = dict([point(smallest), point(largest)])
     # A high price keeps the first flow local, so that a bound comes soon on any graph.
-    price, tried = ledger.best.weight / instance.weakest_measure(ledger.floors) / 16, set()
+    price = ledger.best.weight / instance.weakest_measure(ledger.floors) / 16
+    tried: set[float] = set()
     while price not in tried and len(tried) < _MOST_PRICES and not ledger.closed:
         tried.add(price)
         flow, side = maximum_flow(instance, -price * instance.measures, run)
@@ -86,12 +87,13 @@ def bound_by_local_spectral(ledger: Ledger, run: Run) -> None:
     linked, core = without_isolated(graph)
     constant = np.full((1, core.n_nodes), core.volume**-0.5)
     found = LocalSpectralProblem(core, seed[linked], constant, 1e-4, run).solve(kappa)
-    potentials = np.bincount(linked, found.vector, graph.n_nodes)
+    potentials = np.zeros(graph.n_nodes)
+    potentials[linked] = found.vector
     _bound_by_potentials(ledger, potentials, "LocalSpectral", run)
 
 
 def _bound_by_potentials(ledger: Ledger, potentials: Floats, method: str, run: Run) -> None:
-    """Cut off at the edge weights, the flow down a potential proves what its energy does, or more."""
+    """Cut off at the edge weights, the flow down a potential proves all that its energy does."""
     instance = ledger.instance
     (tails, heads, weights), measures = instance.edges, instance.measures
     if not np.ptp(potentials) > 0:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from tightcut.arrays import Floats
 from tightcut.bounds.ledger import Ledger, part_of
 from tightcut.linear.eigenvectors import fiedler_pair
-from tightcut.arrays import Floats
 from tightcut.linear.symbolic import column_counts
 from tightcut.multilevel.minimum_fill import minimum_fill_order
 from tightcut.runtime import Run
@@ -13,13 +13,16 @@ from tightcut.sets.floors import Floor
 from tightcut.sets.proofs import Inertia, dense_block_start
 from tightcut.sets.sweep import descending
 
-_SMOOTHING_STEPS = 40
+_SMOOTHING_STEPS = 60
+_SECONDS_AN_EDGE = 5e-6  # for the estimate and the ordering
 _LONGEST_PROOF = 5.0  # seconds; this also bounds the factor's memory
 
 
 def bound_by_eigenvalue(ledger: Ledger, run: Run) -> None:
     """Estimate the second eigenvalue from above and, if it would help, prove a little less."""
     instance = ledger.instance
+    if instance.graph.n_edges * _SECONDS_AN_EDGE > run.seconds_left:
+        return
     nodes = np.flatnonzero(instance.measures)
     core, masses = instance.graph.subgraph_at(nodes), instance.measures[nodes]
     if core.components()[0] > 1 or not ledger.would_gain(Floor(product=_overestimate(ledger, run))):
@@ -29,7 +32,7 @@ def bound_by_eigenvalue(ledger: Ledger, run: Run) -> None:
     if run.expired or not ledger.would_gain(Floor(product=pair.value)):
         return
     ones, one_stage = np.ones(len(nodes)), np.zeros(len(nodes), np.uint32)
-    order = minimum_fill_order(core.adjacency, ones, one_stage, part_of(run, 0.4), hurry=True)
+    order, _ = minimum_fill_order(core.adjacency, ones, one_stage, part_of(run, 0.4))
     seconds = _seconds_to_prove(column_counts(core.adjacency, order, ones))
     # The estimate may be too high, and a pivot near 0 spoils a proof; so less is tried next.
     for share in 1 - 1e-7, 1 - 1e-3, 0.8:
@@ -41,7 +44,9 @@ def bound_by_eigenvalue(ledger: Ledger, run: Run) -> None:
 
 def _seconds_to_prove(counts: Floats) -> float:
     k = dense_block_start(counts)
-    return float(counts[:k] @ counts[:k] / 1e8 + counts @ counts / 2e9 + (len(counts) - k) ** 3 / 1e10)
+    return float(
+        counts[:k] @ counts[:k] / 1e8 + counts @ counts / 2e9 + (len(counts) - k) ** 3 / 1e10
+    )
 
 
 def _overestimate(ledger: Ledger, run: Run) -> float:

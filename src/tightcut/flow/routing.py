@@ -62,7 +62,7 @@ class _Search(NamedTuple):
     ranks: Unsigned
     firsts: Unsigned
     lasts: Unsigned
-    links: Unsigned
+    links: Unsigned  # these two hold the queue, and afterwards a node's earlier edges
     entries: Unsigned
     carried: Floats
     shares: Floats
@@ -95,7 +95,7 @@ def route(roads: Roads, lane: Lane, sources: Indices, weights: Floats) -> None:
     n, m = len(roads.demands), len(roads.capacities)
     lists = (np.empty(size, np.uint32) for size in (n, _BUCKETS, _BUCKETS, m + 2, m + 2))
     floats = np.empty(m, np.float32), np.empty(n, np.float32)
-    search = _Search(*floats, *lists, np.empty(n), np.empty(n))  # type: ignore[call-arg]
+    search = _Search(*floats, *lists, np.empty(n), np.empty(n))  # type: ignore[arg-type, call-arg]
     _route(roads, lane, search, sources, weights)
 
 
@@ -104,12 +104,12 @@ def _route(roads: Roads, lane: Lane, search: _Search, sources: Indices, weights:
     tallies = lane.tallies
     for i in range(len(sources)):
         # Prices steepen with time, but not so that one round's load swings them.
-        steepness = min(3.5 * (tallies[ROUNDS] + 1) ** 0.3, 3 / tallies[JUMP], _STEEPEST)
-        slope = steepness / tallies[CONGESTION] if tallies[CONGESTION] > 0 else 0.0
+        steepness = min(5 * (tallies[ROUNDS] + 1) ** 0.3, 3 / tallies[JUMP], _STEEPEST)
+        slope = steepness / max(tallies[CONGESTION], 1e-30)
         _price(roads.capacities, lane.loads, steepness, slope, search.lengths)
         source = sources[i]
         if source == CHOOSE:
-            if tallies[ROUNDS] < 4 or int(tallies[ROUNDS]) % _ROUNDS_A_PROBE == 0:
+            if tallies[ROUNDS] < 3 or int(tallies[ROUNDS]) % _ROUNDS_A_PROBE == 0:
                 _probe(roads, lane, search)
             source = _choose_source(roads, lane, search.lengths, slope * weights[i])
         reached = _explore(roads, search, source, lane.order)
@@ -135,19 +135,19 @@ def _price(
 @subroutine
 def _probe(roads: Roads, lane: Lane, search: _Search) -> None:
     """Distances from a node drawn by its demand estimate every node's cost as a source."""
-    start, left = np.int64(roads.starts[0]), uniform(lane.rng)
+    start, left = 0, uniform(lane.rng)
     for v in range(len(roads.demands)):
         left -= roads.demands[v]
         if left < 0:
             start = v
             break
     reached = _explore(roads, search, start, lane.order)
-    cost = 1e-300
+    cost, rate = 1e-300, max(0.04, 1 / (3 + lane.tallies[ROUNDS] / _ROUNDS_A_PROBE))
     for i in range(reached):
         cost += roads.demands[lane.order[i]] * search.distances[lane.order[i]]
     for i in range(reached):
         v = lane.order[i]
-        lane.remoteness[v] += 0.15 * (search.distances[v] / cost - lane.remoteness[v])
+        lane.remoteness[v] += rate * (search.distances[v] / cost - lane.remoteness[v])
 
 
 @subroutine
@@ -168,12 +168,13 @@ def _choose_source(roads: Roads, lane: Lane, lengths: NDArray[np.float32], rise:
         cost = lane.remoteness[v] + leaving / lane.tallies[COST]
         if cost < least:
             best, least = np.int64(v), cost
-    return best
+    return int(best)
 
 
 @subroutine
 def _bucket(distance: np.float32) -> np.uint32:
-    rank = (np.float32(distance).view(np.uint32) >> _SHIFT) - (_NEAR_BITS >> _SHIFT)
+    bits = np.int64(np.float32(distance).view(np.uint32))
+    rank = int((bits >> _SHIFT) - (_NEAR_BITS >> _SHIFT))
     return np.uint32(min(rank, _BUCKETS - 1))
 
 
@@ -237,27 +238,28 @@ def _choose_served(roads: Roads, lane: Lane, search: _Search, reached: int) -> t
 def _spread(roads: Roads, lane: Lane, search: _Search, served: int) -> None:
     """From the farthest node back, split what each needs among the neighbours reached before it."""
     offsets, neighbors, arc_edges, capacities = roads[:4]
-    lengths, distances, ranks, _, _, _, _, carried, shares = search
+    lengths, distances, ranks, _, _, edges, earlier, carried, shares = search
     flow = lane.flow
     for i in range(len(flow)):
         flow[i] = 0.0
     for i in range(served - 1, 0, -1):
-        v = lane.order[i]
-        first, here, total = offsets[v], distances[v], 0.0
-        for arc in range(first, offsets[v + 1]):
-            u, e = neighbors[arc], arc_edges[arc]
-            detour = (distances[u] + lengths[e] - here) / (lengths[e] + np.float32(1e-6) * here)
+        v, count = lane.order[i], np.uint32(0)
+        for arc in range(offsets[v], offsets[v + 1]):
+            earlier[count], edges[count] = neighbors[arc], arc_edges[arc]
+            count = np.uint32(count + (ranks[neighbors[arc]] < i))
+        here, total = distances[v], 0.0
+        for j in range(count):
+            length = lengths[edges[j]]
+            detour = (distances[earlier[j]] + length - here) / (length + np.float32(1e-6) * here)
             fit = min(max(np.float32(1) - detour, np.float32(1e-6)), np.float32(1))
             fit *= fit
-            share = fit * fit * capacities[e] * (ranks[u] < i)
-            shares[arc - first] = share
-            total += share
+            shares[j] = fit * fit * capacities[edges[j]]
+            total += shares[j]
         scale = carried[v] / total
-        for arc in range(first, offsets[v + 1]):
-            u, amount = neighbors[arc], shares[arc - first] * scale
-            if amount > 0:
-                carried[u] += amount
-                flow[arc_edges[arc]] = amount if u < v else -amount
+        for j in range(count):
+            amount = shares[j] * scale
+            carried[earlier[j]] += amount
+            flow[edges[j]] = amount * (1 - 2 * (earlier[j] > v))
 
 
 @subroutine

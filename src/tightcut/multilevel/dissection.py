@@ -1,5 +1,6 @@
 """Nested dissection: split a graph at a separator, and each side again, down to small leaves."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Dissection:
         self._order = np.concatenate([branches[i].own for i in np.argsort(self._own_firsts)])
 
     def stages(self, largest_leaf: int) -> tuple[Unsigned, Indices]:
-        """Return each node's stage, and each stage's first place, with small subtrees made leaves."""
+        """Make leaves of small subtrees; return each node's stage and each stage's first place."""
         n = len(self._order)
         small = self._ends - self._firsts <= largest_leaf
         opened = np.bincount(self._firsts[small] + 1, minlength=n + 1)
@@ -95,9 +96,11 @@ def _split(piece: _Piece, plan: Plan, run: Run) -> tuple[list[_Piece], _Branch]:
             return [], leaf
         count = SEPARATOR
     starts, members = group(labels.astype(np.uint32), count + 1)
-    places, members = starts[: count + 1].tolist(), members.astype(np.int64)
+    places, grouped = starts[: count + 1].tolist(), members.astype(np.int64)
     slots, pieces = np.zeros(n, np.uint32), []
-    for start, stop in zip(places, places[1:], strict=False):
-        part = members[start:stop]
-        pieces.append(_Piece(induce(adjacency, part, slots), sizes[part], nodes[part], first + start))
-    return pieces, leaf._replace(own=nodes[members[places[-1] :]])
+    for start, stop in pairwise(places):
+        part = grouped[start:stop]
+        pieces.append(
+            _Piece(induce(adjacency, part, slots), sizes[part], nodes[part], first + start)
+        )
+    return pieces, leaf._replace(own=nodes[grouped[places[-1] :]])

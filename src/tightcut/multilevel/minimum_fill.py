@@ -5,6 +5,7 @@ have come to have the same neighbours merge. Degrees are the upper bounds of Ame
 Duff. Later stages are in view throughout, so a leaf of a dissection knows its separators.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.heap import Heaps, make_heaps, pop, put
 from tightcut.runtime import Run
 
-_WORK_PER_CALL = 30_000_000
+_WORK_PER_CALL = 5_000_000
 _LISTED = np.uint32(0xFFFFFFFF)
-_STAGE, _PIVOTS, _POOL_END, _LEFT = range(4)
+_STAGE, _PIVOTS, _POOL_END, _LEFT, _WORK = range(5)
 
 
 class _Quotient(NamedTuple):
@@ -48,10 +49,12 @@ class _Quotient(NamedTuple):
     counters: Indices
 
 
-def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, run: Run, *, hurry: bool = False) -> Indices:
-    """Return an elimination order that takes the ``stages`` in turn.
+def minimum_fill_order(
+    adjacency: Adjacency, sizes: Floats, stages: Unsigned, run: Run, most_work: float = math.inf
+) -> tuple[Indices, float]:
+    """Return an elimination order that takes the ``stages`` in turn, and the entries read.
 
-    In a ``hurry``, the nodes left when the time is up follow in no good order.
+    If the time or ``most_work`` runs out, the nodes left follow by stage, in no good order.
     """
     offsets, neighbors, _ = adjacency
     n = len(sizes)
@@ -67,11 +70,11 @@ def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, ru
         *np.zeros((2, n)),
         np.diff(neighbor_sizes[offsets]),
         np.zeros(n),
-        np.array([-1, 0, 0, int(sizes.sum())]),
+        np.array([-1, 0, 0, int(sizes.sum()), 0]),
     )  # type: ignore[call-arg]
     heaps, (starts, members) = make_heaps(n), group(stages, int(stages.max()) + 1)
     while not _eliminate(graph, heaps, starts, members):
-        if run.expired and hurry:
+        if run.expired or graph.counters[_WORK] > most_work:
             break
     owners = graph.owners
     while ((above := owners[owners]) != owners).any():
@@ -81,7 +84,7 @@ def minimum_fill_order(adjacency: Adjacency, sizes: Floats, stages: Unsigned, ru
     turns[graph.pivots[:count]] = np.arange(count)
     # Each pivot goes before the nodes that went with it.
     keys = 2 * turns[owners] + (owners != np.arange(n))
-    return group(keys, int(keys.max()) + 1)[1].astype(np.int64)
+    return group(keys, int(keys.max()) + 1)[1].astype(np.int64), float(graph.counters[_WORK])
 
 
 @kernel
@@ -101,6 +104,7 @@ def _eliminate(graph: _Quotient, heaps: Heaps, stage_starts: Unsigned, members: 
             _update_lists(graph, pivot)
             _merge_twins(graph, pivot)
             _update_scores(graph, heaps, pivot)
+    counters[_WORK] += work
     return counters[_LEFT] == 0
 
 
@@ -159,7 +163,7 @@ def _compact_pool(graph: _Quotient) -> None:
 def _measure_elements(graph: _Quotient, pivot: int) -> int:
     """Find how much of each touching element lies outside the new one; return the work ahead."""
     lists, pool, starts, splits, ends = graph[:5]
-    work = 1
+    work = np.int64(1)
     for i in range(starts[pivot], ends[pivot]):
         v = pool[i]
         size = graph.sizes[v]
@@ -167,9 +171,11 @@ def _measure_elements(graph: _Quotient, pivot: int) -> int:
         for j in range(starts[v], splits[v]):
             element = lists[j]
             fresh = graph.seen[element] != pivot + 1
-            graph.outside[element] = (graph.spans[element] if fresh else graph.outside[element]) - size
+            graph.outside[element] = (
+                graph.spans[element] if fresh else graph.outside[element]
+            ) - size
             graph.seen[element] = pivot + 1
-    return work
+    return int(work)
 
 
 @subroutine
@@ -221,13 +227,17 @@ def _merge_twins(graph: _Quotient, pivot: int) -> None:
             while other and graph.sizes[v] > 0:
                 u = np.uint32(other - 1)
                 other = graph.chains[u]
-                if graph.sizes[u] > 0 and graph.stages[u] == graph.stages[v] and _twins(graph, u, v):
+                if (
+                    graph.sizes[u] > 0
+                    and graph.stages[u] == graph.stages[v]
+                    and _twins(graph, u, v)
+                ):
                     graph.sizes[v] += graph.sizes[u]
                     graph.sizes[u], graph.owners[u] = 0, v
 
 
 @subroutine
-def _twins(graph: _Quotient, u: int, v: int) -> bool:
+def _twins(graph: _Quotient, u: np.uint32, v: np.uint32) -> bool:
     """Whether two nodes list the same. Nothing that they list needs its mark any more."""
     lists, _, starts, _, ends = graph[:5]
     if ends[u] - starts[u] != ends[v] - starts[v]:

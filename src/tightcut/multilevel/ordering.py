@@ -12,6 +12,8 @@ from tightcut.multilevel.minimum_fill import minimum_fill_order
 from tightcut.multilevel.separators import Plan
 from tightcut.runtime import Run
 
+_LEAST_WORK_AN_ENTRY = 50
+
 
 def fill_reducing_order(adjacency: Adjacency, plan: Plan, run: Run) -> Indices:
     """Set dense rows aside, merge equal ones, and order the rest. The weights must all be 1."""
@@ -33,26 +35,33 @@ def fill_reducing_order(adjacency: Adjacency, plan: Plan, run: Run) -> Indices:
 
 
 def _order(adjacency: Adjacency, sizes: Floats, plan: Plan, run: Run) -> Indices:
-    """Order with ever larger leaves, and keep the better order of each subtree.
+    """Order with ever larger leaves, up to the whole graph, and keep each subtree's best order.
 
     The fill in a subtree's columns depends on nothing but the order within it.
     """
-    tree = dissect(adjacency, sizes, plan, run)
     n = len(sizes)
 
-    def attempt(largest_leaf: int) -> tuple[Indices, Floats, Indices]:
-        stages, firsts = tree.stages(largest_leaf)
-        order = minimum_fill_order(adjacency, sizes, stages, run, hurry=largest_leaf > 0)
-        below, own = column_counts(adjacency, order, sizes), sizes[order]
-        return order, own * (below - (own - 1) / 2), firsts
+    def fills(order: Indices) -> Floats:
+        own = sizes[order]
+        return own * (column_counts(adjacency, order, sizes) - (own - 1) / 2)
 
-    larger = [leaf for leaf in plan.larger_leaves if leaf < n / 2] + [n]
-    leaves = [0] if n <= plan.leaf or run.expired else [0, *larger]
-    (order, fills, _), *others = run.map(attempt, leaves, "eliminating", threaded=n > 5000)
-    for other, other_fills, firsts in others:
-        wins = np.add.reduceat(other_fills - fills, firsts) < 0
-        taken = np.repeat(wins, np.diff(firsts, append=n))
-        order, fills = np.where(taken, other, order), np.where(taken, other_fills, fills)
+    greedy, work = minimum_fill_order(adjacency, sizes, np.zeros(n, np.uint32), run)
+    if n <= plan.leaf or run.expired:
+        return greedy
+    tree = dissect(adjacency, sizes, plan, run)
+    # Huge separators, as in social graphs, make the stages slow and leave the greedy order ahead.
+    most_work = max(1.5 * work, _LEAST_WORK_AN_ENTRY * (n + len(adjacency.neighbors)))
+    order, work = minimum_fill_order(adjacency, sizes, tree.stages(0)[0], run, most_work)
+    rivals = []
+    for leaf in plan.larger_leaves:
+        if leaf < n / 2 and work <= most_work:
+            stages, firsts = tree.stages(leaf)
+            rivals.append((minimum_fill_order(adjacency, sizes, stages, run, most_work)[0], firsts))
+    least = fills(order)
+    for rival, firsts in [*rivals, (greedy, np.zeros(1, np.int64))]:
+        its = fills(rival)
+        wins = np.repeat(np.add.reduceat(its - least, firsts) < 0, np.diff(firsts, append=n))
+        order, least = np.where(wins, rival, order), np.where(wins, its, least)
     return order
 
 

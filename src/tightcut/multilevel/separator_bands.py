@@ -59,7 +59,7 @@ def _split_nodes(adjacency: Adjacency, sizes: Floats, sides: Labels, band: Unsig
     n = 2 * len(band)
     slots = np.zeros(len(sizes), np.uint32)
     starts, ends, excess = np.empty(n, np.uint32), np.empty(n, np.uint32), np.zeros(n)
-    room = 0
+    room = np.int64(0)
     for i in range(n):
         v = band[i // 2]
         slots[v] = i // 2 + 1

@@ -110,7 +110,7 @@ def _advance(
 ) -> int:
     """Move separator nodes to ``side``, best first, and keep the best state; return its count."""
     offsets, neighbors, _ = adjacency
-    heaps, loads, pulls, members, moves, lengths = search
+    heaps, loads, _, members, moves, lengths = search
     other = 1 - side
     for i in range(count):
         _enter(adjacency, sizes, sides, search, members[i], other, False)

@@ -11,7 +11,6 @@ from tightcut.multilevel.separator_bands import cut_band
 from tightcut.multilevel.separator_moves import improve_separator
 from tightcut.randomness import Stream
 
-
 _COARSEST = 60
 _STARTS = 4
 _PATIENCE = 300
@@ -40,7 +39,7 @@ PLANS = {
 def find_separator(
     adjacency: Adjacency, sizes: Floats, plan: Plan, rng: Stream
 ) -> tuple[Labels, float]:
-    """Return each node's side or ``SEPARATOR``, and the cost, which is infinite if a side is empty."""
+    """Return each node's side or ``SEPARATOR``, and the cost: infinite if a side is empty."""
     tries = plan.tries if len(sizes) >= _LEAST_TRIED_TWICE else 1
     sides, cost = _cycle(adjacency, sizes, tries, len(sizes) // plan.shrink, rng)
     for _ in range(plan.band_cuts if cost < np.inf else 0):
@@ -61,8 +60,8 @@ def _cycle(
         largest = _CLUSTER_SIZE * float(sizes.sum()) / n
         clusters, count = cluster_nodes(adjacency, sizes, largest, NO_CLASSES, 1, 1.0, rng)
         if count < 0.9 * n:
-            coarse = contract(adjacency, clusters, count), np.bincount(clusters, sizes, count)
-            sides, cost = _cycle(*coarse, tries, tried_at, rng)
+            loads = np.bincount(clusters, sizes, count).astype(float, copy=False)
+            sides, cost = _cycle(contract(adjacency, clusters, count), loads, tries, tried_at, rng)
             if cost < np.inf:  # else the coarse graph is a clique, or nearly
                 sides = sides[clusters]
                 return sides, improve_separator(adjacency, sizes, sides, 0, _PATIENCE, rng)

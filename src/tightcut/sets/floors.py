@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from tightcut.arrays import Floats, Indices, Mask
+from tightcut.checks import check_number
 from tightcut.graph.core import Graph
 from tightcut.sets.balances import CONSTANT, PRODUCT, ROUNDING, MeasureBalance
 from tightcut.sets.cut import Problem
@@ -53,7 +54,9 @@ class Instance:
             self.spare = 0 if balance.by_volume else int((graph.volumes == 0).sum())
         else:  # all that is known of it is its largest value, if it states one
             self.balance = MeasureBalance(balance.name, CONSTANT, by_volume=False)
-            self.scale = float(getattr(balance, "largest", np.inf))
+            self.scale = np.inf
+            if hasattr(balance, "largest"):
+                self.scale = check_number("the balance's largest", balance.largest, ends="()")
             self.measures, self.spare = np.ones(graph.n_nodes), 0
         self.total = float(self.measures.sum())
         self.least = self.balance.least(graph) - self.spare
@@ -103,7 +106,7 @@ class Instance:
     def outflows(self, flow: Floats) -> Floats:
         """Return what leaves each node, for a flow that counts from tail to head."""
         (tails, heads, _), n = self.edges, self.graph.n_nodes
-        return np.bincount(tails, flow, n) - np.bincount(heads, flow, n)
+        return np.subtract(np.bincount(tails, flow, n), np.bincount(heads, flow, n), dtype=float)
 
     def least_value(self, floors: Iterable[Floor]) -> float:
         """Return a value that no allowed cut is below, if the floors hold."""

@@ -22,13 +22,16 @@ class Ordering(Result):
 
     reported = ("fill_before", "fill_after", "permutation", "positions")
 
-    def __init__(self, graph: Graph, permutation: Indices, fill_before: int, fill_after: int) -> None:
+    def __init__(
+        self, graph: Graph, permutation: Indices, fill_before: int, fill_after: int
+    ) -> None:
         self.graph, self.permutation = graph, permutation
         self.fill_before, self.fill_after = fill_before, fill_after
         self.positions = np.argsort(permutation)
 
     def __repr__(self) -> str:
-        return f"Ordering({self.graph.n_nodes:,} rows, fill {self.fill_before:,} to {self.fill_after:,})"
+        fills = f"{self.fill_before:,} to {self.fill_after:,}"
+        return f"Ordering({self.graph.n_nodes:,} rows, fill {fills})"
 
     def columns(self) -> dict[str, Any]:
         return {"node": self.graph.names, "position": self.positions}

@@ -74,7 +74,7 @@ class RoutedFlows:
 def throughputs(instance: Instance, loads: Floats) -> Floats:
     """Return the load on each node's edges, to which rounding error there is proportional."""
     (tails, heads, _), n = instance.edges, instance.graph.n_nodes
-    return np.bincount(tails, loads, n) + np.bincount(heads, loads, n)
+    return np.add(np.bincount(tails, loads, n), np.bincount(heads, loads, n), dtype=float)
 
 
 def routing_floors(

@@ -7,7 +7,7 @@ import numpy as np
 
 from tightcut.bounds.exact import solve_exactly
 from tightcut.bounds.ledger import Ledger, part_of
-from tightcut.bounds.routed import Router, all_pairs_fit, compile_routing, schedule_for
+from tightcut.bounds.routed import Router, compile_routing, schedule_for
 from tightcut.bounds.seeded import (
     bound_by_local_spectral,
     bound_by_minimum_cuts,
@@ -95,15 +95,15 @@ def _search(ledger: Ledger, methods: set[str], run: Run) -> None:
         solve_exactly(ledger, part_of(run, 0.8))
     if due("flows"):
         router = Router(instance, schedule_for(run))
-        router.improve(ledger, part_of(run, 0.2), run)
+        router.improve(ledger, run, 0.25)
     if due("eigenvalue"):
         bound_by_eigenvalue(ledger, part_of(run, 0.6))
     if not tiny and due("exact"):
         solve_exactly(ledger, part_of(run, 0.6))
-    if due("flows") and instance.balance.shape == PRODUCT and all_pairs_fit(instance, run):
-        Router(instance, schedule_for(run, all_pairs=True)).improve(ledger, run, run)
+    if due("flows") and instance.balance.shape == PRODUCT and router.all_pairs_fit(run):
+        Router(instance, schedule_for(run, all_pairs=True)).improve(ledger, run)
     if due("flows"):
-        router.improve(ledger, run, run)
+        router.improve(ledger, run)
 
 
 def _instance_of(cut: Any) -> Instance:

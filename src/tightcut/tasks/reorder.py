@@ -39,7 +39,7 @@ def reorder(
         matrix: A square matrix, or anything else that ``Graph`` accepts.
         blocks: Order block by block instead: a number of blocks, a ``Partition``, or each row's.
         bordered: Put last the rows that couple the blocks, so that the rest is block diagonal.
-        time_limit: Seconds after which no more separators are sought.
+        time_limit: Seconds after which the best order so far is returned.
 
     >>> star = Graph.from_edges([0, 0, 0], [1, 2, 3])
     >>> factor_fill(star), factor_fill(star, reorder(star))
@@ -59,7 +59,7 @@ def reorder(
             search = {"time_limit": time_limit, "random_state": run.seed, "n_jobs": n_jobs}
             blocks = tc.partition(graph, int(blocks), effort=effort, progress=progress, **search)  # type: ignore[arg-type]
         stages = _block_stages(graph, blocks, bordered)
-        return minimum_fill_order(graph.adjacency, np.ones(graph.n_nodes), stages, run)
+        return minimum_fill_order(graph.adjacency, np.ones(graph.n_nodes), stages, run)[0]
 
 
 def factor_fill(matrix: Any, permutation: Any = None) -> int:
@@ -101,7 +101,7 @@ def _block_stages(graph: Graph, blocks: Any, bordered: bool) -> Unsigned:
     labels = np.asarray(getattr(blocks, "labels", blocks))
     if labels.shape != (graph.n_nodes,) or labels.dtype.kind not in "iub":
         raise InputError(
-            f"blocks must be a number, a Partition, or a whole number for each of {graph.n_nodes} rows"
+            f"blocks must be a number, a Partition, or a block for each of {graph.n_nodes} rows"
         )
     stages = np.unique(labels, return_inverse=True)[1].astype(np.uint32)
     if bordered:
