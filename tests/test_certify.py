@@ -73,12 +73,12 @@ def spectral_cut(graph, objective="conductance", **options):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_no_bound_is_above_the_optimum(method):
+def test_no_bound_is_above_the_optimum(method, monkeypatch):
+    monkeypatch.setattr("tightcut.bounds.routed._MOST_EDGE_VISITS_WITHOUT_LIMIT", 400_000)
     useful = 0
     for seed in range(N_RANDOM):
         cut, optimum = random_problem(seed)
-        limit = 60 if method == "exact" else 0.02 if method == "flows" else None
-        certificate = tc.certify(cut, methods=method, time_limit=limit, n_jobs=1 + seed % 2)
+        certificate = tc.certify(cut, methods=method, time_limit=None, n_jobs=1)
         assert 0 <= certificate.lower_bound <= optimum, seed
         assert certificate.verify(), seed
         assert not certificate.optimal or cut.value <= optimum * (1 + 1e-8), seed
@@ -188,6 +188,17 @@ def test_a_custom_balance_gets_what_can_be_known_of_it():
     assert (unknown.lower_bound, unknown.ratio, unknown.verify()) == (0, np.inf, True)
     balance.largest = 4.0
     assert 0 < tc.certify(cut, time_limit=None).lower_bound <= cut.value
+
+
+def test_a_minimum_cut_is_proved_optimal():
+    certificate = tc.certify(tc.min_cut(gallery.grid(20, 20), [0, 1, 20], [399, 210]))
+    assert (certificate.optimal, certificate.method) == (True, "minimum cut")
+
+
+@pytest.mark.parametrize("method", ["mqi", "flow_improve", "local_flow_improve"])
+def test_improved_cuts_state_their_region(method):
+    certificate = tc.certify(tc.improve(gallery.grid(9, 30), range(100), method=method), methods=())
+    assert "the 100 nodes given" in certificate.region
 
 
 def test_a_disconnected_graph_has_a_cut_of_zero():

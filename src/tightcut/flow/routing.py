@@ -20,6 +20,7 @@ _LEAST_PRICE = 3e-4  # of the dearest edge's; cheaper edges would draw long deto
 _STEEPEST = 100.0
 _CANDIDATES = 48
 _ROUNDS_A_PROBE = 8
+_PROBE_WEIGHT = 0.04
 # Distances are queued by the leading bits of their logarithm: 16 buckets to a factor of 2.
 _SHIFT = 19
 _BUCKETS = 2048
@@ -104,7 +105,7 @@ def _route(roads: Roads, lane: Lane, search: _Search, sources: Indices, weights:
     tallies = lane.tallies
     for i in range(len(sources)):
         # Prices steepen with time, but not so that one round's load swings them.
-        steepness = min(5 * (tallies[ROUNDS] + 1) ** 0.3, 3 / tallies[JUMP], _STEEPEST)
+        steepness = min(3.5 * (tallies[ROUNDS] + 1) ** 0.3, 3 / tallies[JUMP], _STEEPEST)
         slope = steepness / max(tallies[CONGESTION], 1e-30)
         _price(roads.capacities, lane.loads, steepness, slope, search.lengths)
         source = sources[i]
@@ -142,12 +143,12 @@ def _probe(roads: Roads, lane: Lane, search: _Search) -> None:
             start = v
             break
     reached = _explore(roads, search, start, lane.order)
-    cost, rate = 1e-300, max(0.04, 1 / (3 + lane.tallies[ROUNDS] / _ROUNDS_A_PROBE))
+    cost = 1e-300
     for i in range(reached):
         cost += roads.demands[lane.order[i]] * search.distances[lane.order[i]]
     for i in range(reached):
         v = lane.order[i]
-        lane.remoteness[v] += rate * (search.distances[v] / cost - lane.remoteness[v])
+        lane.remoteness[v] += _PROBE_WEIGHT * (search.distances[v] / cost - lane.remoteness[v])
 
 
 @subroutine
