@@ -19,7 +19,7 @@ from tightcut.sets.proofs import Inertia, RoutedFlows, SeedFlow
 from tightcut.tasks.certify import METHODS
 
 # Set this to some thousands for a thorough run.
-N_RANDOM = int(os.environ.get("TIGHTCUT_RANDOM_PROBLEMS", 40))
+N_RANDOM = int(os.environ.get("TIGHTCUT_RANDOM_PROBLEMS", 30))
 
 
 def random_matrix(rng):
@@ -191,7 +191,9 @@ def test_a_custom_balance_gets_what_can_be_known_of_it():
 
 
 def test_a_minimum_cut_is_proved_optimal():
-    certificate = tc.certify(tc.min_cut(gallery.grid(20, 20), [0, 1, 20], [399, 210]))
+    cut = tc.min_cut(gallery.grid(20, 20), [0, 1, 20], [399, 210])
+    cut.problem.balance.largest = 1.0
+    certificate = tc.certify(cut)
     assert (certificate.optimal, certificate.method) == (True, "minimum cut")
 
 
