@@ -69,21 +69,22 @@ def natural(data):
 
 
 def scaling(data):
-    """The larger graph is ten copies of the smaller, and the queries are spread over them."""
+    """The larger graph is ten copies. Seeds spread over them do the same work on a colder cache."""
+    queries = {"push": partial(tc.push, tau=1.5e-5), "natural": tc.local_cluster}
+    queries["capped"] = partial(tc.local_cluster, max_volume=300)
     rows = {}
     for name in ("ca-CondMat", "copter2", "usps"):
         matrix = load_matrix(data, name)
-        n = matrix.shape[0]
         small, large = tc.Graph(matrix), tc.Graph(sparse.block_diag([matrix] * 10))
-        seeds = np.random.default_rng(0).choice(np.flatnonzero(small.degrees < 100), 50)
-        spread = seeds + n * (np.arange(len(seeds)) % 10)
-        queries = {"push": partial(tc.push, tau=1.5e-5), "natural": tc.local_cluster}
-        queries["capped"] = partial(tc.local_cluster, max_volume=300)
-        rows[name] = {
-            label: peers.time_queries(partial(query, large), spread.tolist())[1]
-            / peers.time_queries(partial(query, small), seeds.tolist())[1]
-            for label, query in queries.items()
-        }
+        seeds = np.random.default_rng(0).choice(np.flatnonzero(small.degrees < 100), 30)
+        spread = seeds + small.n_nodes * (np.arange(len(seeds)) % 10)
+        rows[name] = {}
+        for label, query in queries.items():
+            base, same, cold = (
+                peers.time_queries(partial(query, graph), nodes.tolist(), 5)[1]
+                for graph, nodes in ((small, seeds), (large, seeds), (large, spread))
+            )
+            rows[name] |= {label: same / base, f"{label}, spread": cold / base}
     print_table("Time on a graph ten times larger (target: at most 1.5)", rows)
 
 

@@ -67,6 +67,8 @@ class Query:
             return self.sweep(self._diffuse(self.reach(sample), _BETA, MAX_WORK))
         # Past so many pushes the ranking hardly changes.
         n_pushes = 300 * (options.size or _NATURAL_REACH[options.effort] // 4) + 10_000
+        if len(sample) < _SAMPLE_SIZE:  # it is the whole component
+            n_pushes = _SAMPLE_SIZE * len(sample)
         max_work = n_pushes * _count_edges(self.graph, sample) // len(sample)
         return self.sweep(self._diffuse(self.reach(sample), _PATIENT_BETA, max_work), polish=True)
 
