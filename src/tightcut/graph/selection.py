@@ -42,6 +42,10 @@ def select_seeds(graph: Graph, seeds: Any) -> tuple[Indices, Floats]:
 
     Seeds given without weights are weighted by degree: the lecture's v = d_S / vol(S).
     """
+    # One named node is the usual query, and this function would be a quarter of a small push.
+    position = graph.node_names.find(seeds)
+    if position is not None:
+        return np.array((position,), np.int64), np.array((1.0,))
     if isinstance(seeds, Mapping) or hasattr(seeds, "items"):
         seeds = dict(seeds.items())
         indices = graph.node_names.indices(seeds)
