@@ -1,7 +1,9 @@
 """The entry point: finds the subcommands, and turns errors into messages and exit codes."""
 
+import atexit
 import contextlib
 import functools
+import gc
 import importlib
 import io
 import os
@@ -62,6 +64,10 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command and exit: 0 on success, 2 on bad input or a file that cannot be written."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show
+    if arguments is None:
+        # Searching the imported modules for garbage would take a fifth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with _interrupt_kills():
             build_app()(arguments, prog_name="tightcut")

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from tightcut.errors import InputError
 from tightcut.formats.cells import (
@@ -33,20 +36,35 @@ _ATTRIBUTES = rb"\{(?:'[^\n]*)?\}[ \t]*$"
 
 def read_edge_list(document: Document) -> Graph:
     """Read delimited text."""
-    grid = read_delimited(document, _without_attributes(document))
     konect = _KONECT.match(document.text)
-    if konect and len(grid.columns) > 3 and document.options.weight is None:
-        grid = Grid(grid.columns[:3], grid.where)  # the fourth column is a time
-    return graph_from_grid(grid, document, two_sided=bool(konect and konect[1] == b"bip"))
+
+    def read_grid(document: Document) -> Grid:
+        grid = read_delimited(document, _without_attributes(document))
+        timed = konect and len(grid.columns) > 3 and document.options.weight is None
+        return Grid(grid.columns[:3], grid.where) if timed else grid
+
+    return read_edge_table(read_grid, document, two_sided=bool(konect and konect[1] == b"bip"))
 
 
-def graph_from_grid(grid: Grid, document: Document, *, two_sided: bool = False) -> Graph:
+def read_edge_table(
+    read_grid: Callable[[Document], Grid], document: Document, *, two_sided: bool = False
+) -> Graph:
     """Read a table of any origin. If ``two_sided``, the two columns number different nodes."""
-    options = document.options
+    grid, options = read_grid(document), document.options
     if options.source is None and options.target is None:
         matrix = _read_adjacency(grid, document)
         if matrix is not None:
             return matrix
+    positions, weights, names = _read_edges(grid, document, two_sided)
+    # The cells take more memory than the graph will, so give it back first.
+    del grid
+    pa.default_memory_pool().release_unused()
+    parts = assemble_edges(positions[0], positions[1], weights, names, options.symmetrize)
+    return Graph.from_assembled(parts)
+
+
+def _read_edges(grid: Grid, document: Document, two_sided: bool) -> tuple[Any, Any, Names]:
+    options = document.options
     grid = with_edge_titles(grid, document)
     if len(grid) == 0:
         raise InputError("it has a header but no edges")
@@ -66,8 +84,7 @@ def graph_from_grid(grid: Grid, document: Document, *, two_sided: bool = False) 
     else:
         positions, names = number_ends(*ends, guarded=grid.guarded)
         document.notes += _doubts_about(names)
-    parts = assemble_edges(positions[0], positions[1], weights, names, options.symmetrize)
-    return Graph.from_assembled(parts)
+    return positions, weights, names
 
 
 def _doubts_about(names: Names) -> list[str]:

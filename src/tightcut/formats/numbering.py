@@ -20,7 +20,7 @@ Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
 
 _BATCH_ROWS = 2**16
-_LOOKAHEAD = 128
+_LOOKAHEAD = 256
 _WORD = 8
 _HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -189,6 +189,7 @@ def _encode(
     A lookup is three dependent cache misses, so each is started early for a whole block of rows.
     """
     mask, tags = np.uint64(len(table) - 1), np.empty(2 * _LOOKAHEAD, np.uint64)
+    likely = np.empty(2 * _LOOKAHEAD, np.uint32)
     for first in range(0, len(source_codes), _LOOKAHEAD):
         size = min(_LOOKAHEAD, len(source_codes) - first)
         for i in range(size):
@@ -199,9 +200,15 @@ def _encode(
             prefetch(table, tags[2 * i] & mask)
             prefetch(table, tags[2 * i + 1] & mask)
         for j in range(2 * size):
-            prefetch(known.starts, table[tags[j] & mask] & _LOW_HALF)
-        for j in range(2 * size):
-            prefetch(known.data, known.starts[table[tags[j] & mask] & _LOW_HALF] - _WORD)
+            slot = tags[j] & mask
+            while table[slot] and table[slot] >> _HALF != tags[j]:
+                slot = slot + np.uint64(1) & mask
+            likely[j] = max(np.int64(table[slot] & _LOW_HALF) - 1, 0)
+            prefetch(known.starts, likely[j])
+            prefetch(known.starts, likely[j] + 1)
+        for code in likely[: 2 * size]:
+            prefetch(known.data, known.starts[code])
+            prefetch(known.data, known.starts[code + 1] + _WORD)
         for i in range(size):
             source_codes[first + i] = _code(sources, first + i, tags[2 * i], table, known, count)
             count += source_codes[first + i] == count

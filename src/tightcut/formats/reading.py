@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 
 from tightcut.checks import check_choice
 from tightcut.errors import InputError
 from tightcut.formats.dimacs import read_dimacs
 from tightcut.formats.document import Document, FilePath, ReadOptions, expand, open_document
-from tightcut.formats.edge_table import graph_from_grid, read_edge_list
+from tightcut.formats.edge_table import read_edge_list, read_edge_table
 from tightcut.formats.gml import read_gml
 from tightcut.formats.matrices import read_array_file, read_matrix_market, read_smat
 from tightcut.formats.metis import read_metis
@@ -21,8 +22,8 @@ from tightcut.graph.storage import is_stored, load_stored, open_stored
 
 _READERS: dict[str, Callable[[Document], Graph]] = {
     "edges": read_edge_list,
-    "parquet": lambda document: graph_from_grid(read_parquet(document), document),
-    "excel": lambda document: graph_from_grid(read_excel(document), document),
+    "parquet": partial(read_edge_table, read_parquet),
+    "excel": partial(read_edge_table, read_excel),
     "metis": read_metis,
     "mtx": read_matrix_market,
     "smat": read_smat,
