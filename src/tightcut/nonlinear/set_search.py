@@ -12,7 +12,6 @@ from tightcut.nonlinear.set_step import SetStep
 from tightcut.runtime import Run
 
 _RANDOM_STARTS = {"fast": 2, "default": 8, "best": 40}  # on a small program
-_LOCAL_STARTS, _FEW_ELEMENTS = 8, 30  # for each of those, on so few that single moves get far
 _SMALL_WORK = 10_000  # elements and edges, counting a call of a black box as this many:
 _CALL_WORK = 100
 _LARGE_WORK = 100_000
@@ -27,7 +26,7 @@ def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> 
     n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 10))
     thorough = work < _LARGE_WORK or effort == "best"
     full = len(starts) + max(n_random, not starts)
-    count = full + _LOCAL_STARTS * n_random * (program.n <= _FEW_ELEMENTS)
+    count = full + n_random * _local_starts(program)
 
     def attempt(number: int) -> tuple[Mask | None, list[float]]:
         if number and run.expired:
@@ -92,6 +91,13 @@ def _start(step: SetStep, scores: Floats | None, rng: np.random.Generator) -> Fl
         if math.isfinite(step.ratio(vector)):
             return vector
     return None
+
+
+def _local_starts(program: SetProgram) -> int:
+    """Return the descents by moves alone for each full one. They get far only on few elements."""
+    if program.n <= 16 and any(term.black_box for term in program.terms):
+        return 20  # without known structure, the inner problem is no guide
+    return 8 if program.n <= 30 else 0
 
 
 def _work(program: SetProgram) -> int:
