@@ -45,6 +45,11 @@ class _SourceKeyedCache(FunctionCache):
         sources = _digest_with_imports(self._py_func.__module__)
         return (*super()._index_key(sig, codegen), sources, numba.config.BOUNDSCHECK)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Two processes that save different signatures at once can claim the same file.
+        loaded = super().load_overload(sig, target_context)
+        return loaded if loaded is None or loaded.signature.args == tuple(sig) else None
+
 
 @functools.cache
 def _digest_with_imports(module: str) -> str:

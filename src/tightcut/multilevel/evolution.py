@@ -9,6 +9,7 @@ from tightcut.arrays import Labels
 from tightcut.multilevel.cycle import Cycle, Plan, Solution, Start, best_of, draw
 from tightcut.multilevel.goal import Goal, Score
 from tightcut.multilevel.level import Level
+from tightcut.multilevel.shaking import wander
 from tightcut.randomness import stream
 from tightcut.runtime import Outcome, Run
 
@@ -24,6 +25,7 @@ class Strategy:
     starts: int = 1
     rounds: int = 0
     brood: int = 2  # recombinations in a round
+    walks: int = 0  # solutions shaken in a round
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,15 @@ class Evolution:
         population = self._map(self._begin, list(enumerate(jobs)), "starts")
         for number in count(1):
             finished = run.expired if run.timed else number > strategy.rounds
-            population.sort(key=lambda solution: solution.score)
-            agreed = population[0].score == population[-1].score and not run.timed
+            population = _ranked(population)
+            agreed = len(population) == 1 and not (run.timed or strategy.walks)
             if finished or agreed or population[0].score == Score(0.0, 0.0):
                 break
-            if number > strategy.rounds:
-                newcomers = [(number * 1000 + i, None) for i in range(max(2, run.n_threads))]
-                population[_LARGEST_POPULATION - len(newcomers) :] = []
-                population += self._map(self._begin, newcomers, None)
+            fresh = max(2, run.n_threads) if number > strategy.rounds else 0
+            del population[_LARGEST_POPULATION:]
+            jobs = [(number * 1000 + i, None) for i in range(fresh)]
+            population += self._map(self._begin, jobs, None)
+            population += self._shake(population, number, max(strategy.walks, 2 * fresh))
             self._breed(population, number)
             run.report("recombining", number / max(strategy.rounds, number + run.timed))
         return population[0]
@@ -70,6 +73,16 @@ class Evolution:
         if number > 0 and self.run.expired:
             return None
         return cycle.solve(self.level, self.start)
+
+    def _shake(self, population: list[Solution], number: int, walks: int) -> list[Solution]:
+        rng, size = stream(self.run.seed, number, 1), len(population)
+        jobs = [(walk, population[min(draw(rng, size), draw(rng, size))]) for walk in range(walks)]
+
+        def walk_from(job: tuple[int, Solution]) -> Solution | None:
+            cycle = self.cycle(number, 1, number + job[0])
+            return None if self.run.expired else wander(cycle, self.level, job[1])
+
+        return self._map(walk_from, jobs, None)
 
     def _breed(self, population: list[Solution], number: int) -> None:
         """A child replaces only its own better parent, which keeps the population varied."""
@@ -97,3 +110,9 @@ class Evolution:
         worthwhile = len(self.level.adjacency.neighbors) > _FEWEST_ARCS_FOR_THREADS
         outcomes = self.run.map(function, jobs, stage, threaded=worthwhile)
         return [outcome for outcome in outcomes if outcome is not None]
+
+
+def _ranked(population: list[Solution]) -> list[Solution]:
+    """Sort by score, keeping one solution of each, so that copies cannot crowd out the rest."""
+    distinct = {solution.score: solution for solution in population}
+    return [distinct[score] for score in sorted(distinct)]
