@@ -1,14 +1,16 @@
 """Certificates against brute force, and ``verify`` against tampering."""
 
+import ctypes
 import itertools
 import json
 import os
+import platform
 from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import linalg, sparse
+from scipy import linalg, optimize, sparse
 
 import tightcut as tc
 from tests import gallery
@@ -100,6 +102,21 @@ def test_small_graphs_are_solved_exactly(graph, optimum):
     assert first.better_cut.value == pytest.approx(optimum)
     assert first.trusts == "HiGHS"
     assert "on the word of the solver HiGHS" in first.describe()
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs the GNU C library")
+def test_the_solver_cannot_print_to_stdout(capfd, monkeypatch):
+    libc, solve = ctypes.CDLL(None), optimize.milp
+
+    def noisy(*arguments, **options):
+        libc.puts(b"noise")
+        return solve(*arguments, **options)
+
+    monkeypatch.setattr(optimize, "milp", noisy)
+    tc.certify(spectral_cut(gallery.two_triangles()), methods="exact")
+    libc.puts(b"afterwards")
+    libc.fflush(None)
+    assert capfd.readouterr().out == "afterwards\n"
 
 
 @pytest.fixture(scope="module")

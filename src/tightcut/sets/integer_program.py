@@ -1,6 +1,10 @@
 """The least cut / balance of a small graph, as a mixed-integer program for SciPy's HiGHS."""
 
+import contextlib
+import ctypes
+import platform
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
@@ -121,5 +125,24 @@ def _solve(program: dict[str, Any], options: dict[str, Any]) -> Any:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
-    return outcome.result()
+    with _c_output_to_stderr():
+        threading.Thread(target=work, daemon=True).start()
+        return outcome.result()
+
+
+@contextlib.contextmanager
+def _c_output_to_stderr() -> Iterator[None]:
+    """HiGHS at times prints a debugging line whatever its options, which would spoil ``--json``.
+
+    The GNU C library lets its ``stdout`` be reassigned. Python's own output does not use it.
+    """
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    out, err = (ctypes.c_void_p.in_dll(ctypes.CDLL(None), name) for name in ("stdout", "stderr"))
+    saved, out.value = out.value, err.value
+    try:
+        yield
+    finally:
+        if saved != err.value:  # else another thread's solve restores it
+            out.value = saved
