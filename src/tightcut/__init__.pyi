@@ -1,3 +1,5 @@
+from . import functionals as functionals
+from . import set_functions as set_functions
 from .errors import InputError as InputError
 from .estimators.classifier import GraphClassifier as GraphClassifier
 from .estimators.clustering import OneSpectralClustering as OneSpectralClustering
@@ -8,8 +10,6 @@ from .formats.writing import write_graph as write_graph
 from .graph.core import Graph as Graph
 from .graph.image import image_graph as image_graph
 from .graph.neighbors import knn_graph as knn_graph
-from .nonlinear import functionals as functionals
-from .sets import set_functions as set_functions
 from .sets.balances import HardBalance as HardBalance
 from .sets.certificate import Certificate as Certificate
 from .sets.cut import Cut as Cut
