@@ -41,10 +41,10 @@ RATIO_CUT = {
 }
 
 PARTITION = {
-    "fast": Strategy((_MOVES,)),
+    "fast": Strategy((Plan(MovePlan(3, 40, pair_passes=1), nodes_per_part=24),)),
     "default": Strategy((replace(_THOROUGH, forking=0.25, beam=0.5),), starts=2, rounds=1),
     "best": Strategy(_exploring(replace(_THOROUGH, tries=8)), starts=8, rounds=3, brood=4),
 }
 
 # The bisections that first divide the coarsest level of a partition.
-SPLITS = {"fast": replace(_MOVES, tries=3, nodes_per_part=16), "default": _MOVES, "best": _MOVES}
+SPLITS = {"fast": replace(_MOVES, tries=2, nodes_per_part=16), "default": _MOVES, "best": _MOVES}
