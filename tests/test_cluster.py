@@ -72,6 +72,11 @@ def test_default_finds_a_small_cluster_that_hangs_on_by_an_edge():
     assert adjusted_rand_score(np.arange(1012) // 500, tc.cluster(network, 3).labels) > 0.98
 
 
+def test_default_takes_exactly_k_components_whatever_their_sizes():
+    network = nx.disjoint_union_all(map(nx.complete_graph, (50, 50, 3, 1)))
+    assert tc.cluster(network, 3).sizes.tolist() == [51, 50, 3]
+
+
 def test_default_ignores_a_crowd_of_tiny_components():
     graph, classes = blobs((300, 300, 300), 5)
     crumbs = [nx.to_numpy_array(nx.path_graph(2 + i % 9)) for i in range(30)]

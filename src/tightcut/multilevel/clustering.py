@@ -15,7 +15,7 @@ from tightcut.multilevel.regrouping import measure_parts, part_loads, ratio_goal
 from tightcut.runtime import Run
 from tightcut.sets.balances import PRODUCT
 
-USABLE = 0.12  # of an even share; a lighter cluster must stand out
+_USABLE = 0.12  # of an even share; a lighter cluster must stand out
 _SMALLEST = 0.002  # of an even share
 _FEWEST_NODES = 8
 # A small cluster stands out if its ratio lies this far below that of a large one, or another small.
@@ -45,10 +45,13 @@ def least_clusters(
 
 
 def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> Labels:
-    """Return k parts of which none is a speck, unless it is set apart as no other speck is."""
-    if k == 1:
-        return np.zeros(len(level.sizes), np.int32)
-    labels = standouts(level, k, untimed(run))
+    """Return k parts of which none is a speck, unless it is set apart as no other speck is.
+
+    Exactly k components are the answer, whatever their sizes.
+    """
+    if k in (1, np.count_nonzero(part_loads(level, label_components(level.adjacency)[1]))):
+        return least_clusters(level, ratio_goal(shape, k, 0.0), effort, run)
+    labels = _standouts(level, k, untimed(run))
     taken = int(labels.max()) + 1
     rest = labels < 0
     labels[rest] = taken + _sizeable_clusters(keep(level, rest), shape, k - taken, effort, run)
@@ -57,7 +60,7 @@ def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> 
 
 def usable_load(level: Level, k: int) -> float:
     """Return the load below which one of k clusters is a speck."""
-    return USABLE * float(level.sizes.sum()) / k
+    return _USABLE * float(level.sizes.sum()) / k
 
 
 def untimed(run: Run) -> Run:
@@ -65,7 +68,7 @@ def untimed(run: Run) -> Run:
     return Run(run.n_threads, random_state=run.seed)
 
 
-def standouts(level: Level, k: int, run: Run) -> Labels:
+def _standouts(level: Level, k: int, run: Run) -> Labels:
     """Number the small clusters that are far better separated than the rest, which get -1.
 
     A social network has dangling sets of every quality, so none of them stands out.
@@ -77,7 +80,7 @@ def standouts(level: Level, k: int, run: Run) -> Labels:
     labels = _loosest_sets(level, k + 1, run)
     loads, cuts = measure_parts(level, labels, k + 1)
     ratios = cuts / loads
-    sizeable = (np.bincount(labels) >= _FEWEST_NODES) & (loads >= least * _SMALLEST / USABLE)
+    sizeable = (np.bincount(labels) >= _FEWEST_NODES) & (loads >= least * _SMALLEST / _USABLE)
     small = np.flatnonzero((loads < least) & sizeable)
     small = small[np.argsort(ratios[small], kind="stable")]
     limits = np.append(ratios[small][1:] / _GAP_TO_SMALL, ratios.max() / _GAP_TO_LARGE)
@@ -113,6 +116,7 @@ def in_large_components(level: Level, least: float, k: int, fewest: int) -> Mask
 
 
 def keep(level: Level, kept: Mask) -> Level:
+    """Return the level without the other nodes."""
     return level if kept.all() else restrict(level, np.flatnonzero(kept))
 
 

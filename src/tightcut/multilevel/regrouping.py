@@ -76,12 +76,12 @@ def exchange_loose_nodes(cycle: Cycle, level: Level, labels: Labels) -> Labels |
     carved = labels.copy()
     carved[loose] = np.arange(k, k + len(loose))
     numbers = np.cumsum(np.bincount(carved) > 0, dtype=np.int32) - np.int32(1)
-    count = int(numbers[-1]) + 1
-    carved = _settle(cycle, level, numbers.take(carved), ratio_goal(goal.shape, count, 0.0))
+    carved, count = numbers.take(carved), int(numbers[-1]) + 1
+    _settle(cycle, level, carved, ratio_goal(goal.shape, count, 0.0))
     return merge_down(level, carved, count, goal)
 
 
-def _settle(cycle: Cycle, level: Level, labels: Labels, goal: Goal) -> Labels:
+def _settle(cycle: Cycle, level: Level, labels: Labels, goal: Goal) -> None:
     """Refine in place. Parts that may yet be merged deserve only node moves."""
     plan = replace(cycle.plan, bands=None)
-    return Cycle(goal, plan, cycle.rng, cycle.run).refine(level, labels).labels
+    Cycle(goal, plan, cycle.rng, cycle.run).refine(level, labels)
