@@ -54,6 +54,8 @@ def read_delimited(document: Document, text: bytes) -> Grid:
         raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
     spaced, quoted = delimiter == " ", b'"' in body
     grid = Grid(columns, where, decimal=decimal, guarded=True, spaced=spaced, quoted=quoted)
+    if not (document.options.delimiter or declared or is_plain_header(rows[start])):
+        _refuse_rival_delimiter(grid.sample)
     return grid.without_blanks()
 
 
@@ -126,6 +128,14 @@ def _detect_delimiter(lines: list[str]) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter else " "
 
 
+def _refuse_rival_delimiter(sample: list[list[str]]) -> None:
+    """``Doe, J.;Li, M.`` and ``sp|A sp|B`` split evenly in two ways, and the wrong one may win."""
+    prefixed = len(set(sample[0])) == 1 < len(sample[0])
+    for rival in "; " if prefixed else ";":
+        if any(all(rival in cell for cell in cells) for cells in sample[1:-1]):
+            raise InputError(f"{rival!r} could separate its cells too; say what does (--delimiter)")
+
+
 def _split(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         line = line.replace("\t", " ").strip(" ")
@@ -178,6 +188,8 @@ def _is_title(rows: list[list[str]], width: int) -> bool:
         return False
     if len(row) == width:
         return not any(row[1:]) and sum(map(bool, below[-1])) > 1
+    if len(row) == 1 and row[0].isdigit():  # a count of the nodes
+        return width > 1
     names = {cell for other in below for cell in other[:2]}
     return width > 1 and (not names.issuperset(row[:2]) or row[:1] == row[1:2])
 

@@ -39,6 +39,9 @@ def _is_edge_header(grid: Grid, document: Document) -> bool:
     spelt = [words(cell) for cell in row]
     if any(set(pair) <= set(spelt) for pair in END_TITLES[:3]) or grid.starts_with_pandas_titles():
         return True
+    untitled = row == list(map(str, range(len(row)))) and len(grid) > 2  # as pandas numbers columns
+    if untitled and not any(is_number(cell) for cells in grid.sample[:2] for cell in cells[1:]):
+        return True
     if len(row) < 2 or any(map(is_number, row[:2])) or _recurs(grid):
         return False
     if grid.starts_with_text_over_numbers() or titled_ends(row):
@@ -73,7 +76,7 @@ def _is_header_by_its_looks(grid: Grid, notes: list[str]) -> bool:
     stem_recurs = any(words(cell).startswith(first[:-1]) for cell in grid.sample[0][1:])
     worded = all(_TITLE_WORDS.search(title) for title in (first, second))
     weighted = titled_weight(row, range(2, len(row))) is not None
-    if weighted or (twins and not stem_recurs) or (worded and not coded):
+    if weighted or (twins and len(first) > 1 and not stem_recurs) or (worded and not coded):
         return True
     if len(grid) > 1 and not like_names and ([first, second] in _LETTER_PAIRS or not grid.spaced):
         notes.append(f"the first row, {row[0]!r} and {row[1]!r}, is taken for a header (--header)")

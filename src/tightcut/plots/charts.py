@@ -91,7 +91,7 @@ def draw_degrees(ax: Axes, degrees: Floats) -> None:
     """Draw how many nodes have at least each degree."""
     falling = np.sort(degrees[degrees > 0])[::-1]
     ranks = _extremes(falling, logarithmic=True)
-    ax.step(falling[ranks], ranks + 1, color=BLUE)
+    ax.step(falling[ranks], ranks + 1, color=BLUE, where="post")
     _scale(ax, "x", falling)
     _scale(ax, "y", ranks + 1)
     finish(ax, "Degrees", "degree", "nodes of at least that degree")
@@ -119,6 +119,7 @@ def draw_matrix(ax: Axes, graph: Graph, order: Indices, title: str) -> None:
     ax.spines[:].set(visible=True, color=GREY)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(4, integer=True))
+        axis.set_major_formatter("{x:,.0f}")
 
 
 def draw_loadings(ax: Axes, features: NDArray[Any], loadings: Floats, title: str) -> None:

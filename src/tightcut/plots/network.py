@@ -59,7 +59,9 @@ def _draw(ax: Axes, graph: Graph, view: View, title: str, ringed: Any, **colorin
         _draw_names(ax, points[ranking], graph.node_names.take(view.nodes[ranking]))
     whole = len(view.nodes) == graph.n_nodes
     caption = "" if whole else f"{len(view.nodes):,} of {graph.n_nodes:,} nodes are shown. "
-    caption += f"A dot is about {counts.mean():,.0f} nearby nodes." if view.grouped else ""
+    if view.grouped:
+        caption += f"{len(view.nodes):,} nodes" if whole else "They"
+        caption += f" are grouped into {len(points)} dots."
     finish(ax, title, caption)
     ax.set(xticks=[], yticks=[])
     ax.set_aspect("equal", "datalim")
