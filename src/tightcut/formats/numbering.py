@@ -203,7 +203,7 @@ def _encode(
             slot = tags[j] & mask
             while table[slot] and table[slot] >> _HALF != tags[j]:
                 slot = slot + np.uint64(1) & mask
-            likely[j] = max(np.int64(table[slot] & _LOW_HALF) - 1, 0)
+            likely[j] = np.int64(table[slot] & _LOW_HALF) - 1 if table[slot] else 0
             prefetch(known.starts, likely[j])
             prefetch(known.starts, likely[j] + 1)
         for code in likely[: 2 * size]:
