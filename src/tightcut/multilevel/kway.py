@@ -26,11 +26,13 @@ def partition_evolution(level: Level, goal: Goal, effort: str, run: Run) -> Evol
 def partition_level(evolution: Evolution, given: Sequence[Labels] = ()) -> Solution:
     """Return the best partition found; its score says if that breaks the bounds."""
     level, cycle = evolution.level, evolution.cycle(0)
+    for labels in given:
+        _fill_empty_parts(level, evolution.goal, labels)
     best = evolution.search(given)
     if best.score.violation > 0:
         best = _repack(cycle, level, best)
     if _fill_empty_parts(level, evolution.goal, best.labels):
-        best = cycle.refine(level, best.labels)
+        best = best_of([cycle.refine(level, labels.copy()) for labels in (best.labels, *given)])
     return best
 
 

@@ -36,7 +36,7 @@ RATIO_CUT = {
     "fast": Strategy(_varied(replace(_MOVES, tries=0, beam=0.5, nodes_per_part=18))),
     "default": Strategy(_varied(replace(_FLOWS, tries=2, beam=1)), starts=2, rounds=1),
     "best": Strategy(
-        _exploring(replace(_THOROUGH, tries=12, beam=2)), 14, rounds=4, brood=4, walks=2
+        _exploring(replace(_THOROUGH, tries=12, beam=2)), 10, rounds=4, brood=4, walks=2
     ),
 }
 
