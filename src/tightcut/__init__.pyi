@@ -18,9 +18,13 @@ from .sets.labelling import Labelling as Labelling
 from .sets.loadings import Loadings as Loadings
 from .sets.loadings import SparsityPath as SparsityPath
 from .sets.local_eigenpair import LocalEigenpair as LocalEigenpair
+from .sets.nested_cuts import NestedCuts as NestedCuts
 from .sets.partition import Partition as Partition
+from .sets.profile import Profile as Profile
 from .sets.scores import Scores as Scores
 from .sets.segmentation import Segmentation as Segmentation
+from .sets.subset import DenseSubgraph as DenseSubgraph
+from .sets.subset import Subset as Subset
 from .tasks.best_cut import best_cut as best_cut
 from .tasks.certify import certify as certify
 from .tasks.classify import classify as classify

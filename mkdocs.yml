@@ -1,0 +1,58 @@
+site_name: tightcut
+theme: readthedocs
+exclude_docs: "*.py"
+markdown_extensions: [tables, fenced_code]
+validation:
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_options: { warnings: false }
+            heading_level: 3
+            inherited_members: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+nav:
+  - index.md
+  - Cuts:
+      - cuts.md
+      - certificates.md
+      - local-clusters.md
+      - improving-cuts.md
+      - spectral.md
+      - one-spectral.md
+  - Clusters and partitions:
+      - clustering.md
+      - classify.md
+      - points.md
+      - segment.md
+      - partition.md
+      - reordering.md
+  - Other ratios:
+      - your-own-ratio.md
+      - nonlinear-eigenproblems.md
+      - set-programs.md
+      - pca.md
+  - Input and output:
+      - graphs.md
+      - files.md
+      - pictures.md
+      - large-graphs.md
+  - Mathematics:
+      - mathematics/sources.md
+      - mathematics/spectral.md
+      - mathematics/local-clusters.md
+      - mathematics/nonlinear.md
+      - mathematics/certificates.md
+      - mathematics/clustering.md
+      - mathematics/classify.md
+      - mathematics/pca.md
+  - migrating.md
+  - benchmarks.md
+  - architecture.md
+  - reference.md
