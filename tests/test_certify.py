@@ -209,7 +209,6 @@ def test_a_custom_balance_gets_what_can_be_known_of_it():
 
 def test_a_minimum_cut_is_proved_optimal():
     cut = tc.min_cut(gallery.grid(20, 20), [0, 1, 20], [399, 210])
-    cut.problem.balance.largest = 1.0
     certificate = tc.certify(cut)
     assert (certificate.optimal, certificate.method) == (True, "minimum cut")
 

@@ -58,6 +58,7 @@ class _Unbalanced:
     """The balance that is always 1, so that a cut's value is its weight."""
 
     name = "cut"
+    largest = 1.0  # what certify divides a bound on the cut by
 
     def value(self, graph: Graph, indices: Indices) -> float:
         return 1.0
