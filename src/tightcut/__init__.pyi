@@ -23,6 +23,7 @@ from .sets.partition import Partition as Partition
 from .sets.profile import Profile as Profile
 from .sets.scores import Scores as Scores
 from .sets.segmentation import Segmentation as Segmentation
+from .sets.split_tree import SplitTree as SplitTree
 from .sets.subset import DenseSubgraph as DenseSubgraph
 from .sets.subset import Subset as Subset
 from .tasks.best_cut import best_cut as best_cut

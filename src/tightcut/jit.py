@@ -20,7 +20,8 @@ _PROJECT_IMPORT = re.compile(rb"^from (tightcut[\w.]*) import", re.MULTILINE)
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**options)(function)
     # Without a writable cache folder Numba raises, and the kernel runs uncached.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _SourceKeyedCache(function)
@@ -43,7 +44,7 @@ class _SourceKeyedCache(FunctionCache):
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         sources = _digest_with_imports(self._py_func.__module__)
-        return (*super()._index_key(sig, codegen), sources, numba.config.BOUNDSCHECK)
+        return (*super()._index_key(sig, codegen), sources, numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Two processes that save different signatures at once can claim the same file.

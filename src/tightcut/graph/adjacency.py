@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Labels, Unsigned
+from tightcut.arrays import Floats, Indices, Labels, Unsigned, signed
 from tightcut.jit import kernel
 
 
@@ -69,7 +69,7 @@ def induce(adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> Adjacency:
     room = 1
     for i in range(len(nodes)):
         slots[nodes[i]] = i + 1
-        room += np.int64(offsets[nodes[i] + 1] - offsets[nodes[i]])
+        room += signed(offsets[nodes[i] + 1] - offsets[nodes[i]])
     new_offsets = np.zeros(len(nodes) + 1, np.uint32)
     new_neighbors = np.empty(room, np.uint32)
     new_weights = np.empty(room)

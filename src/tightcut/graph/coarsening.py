@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightcut.arrays import Floats, Labels, Unsigned
+from tightcut.arrays import Floats, Labels, Unsigned, signed, unsigned
 from tightcut.graph.adjacency import Adjacency
 from tightcut.jit import kernel, subroutine
 from tightcut.randomness import Stream, below, shuffle, uniform
@@ -10,7 +10,7 @@ from tightcut.randomness import Stream, below, shuffle, uniform
 NO_CLASSES = np.empty(0, np.int32)
 _BLOCK = 64  # nodes are visited in blocks of neighbouring numbers, which the cache favours
 _WEAKEST_TIE = 0.3  # of a node's strongest; rather than cross a bottleneck, it stays alone
-_UNSET = np.uint32(0xFFFFFFFF)
+_UNSET = unsigned(0xFFFFFFFF)
 
 
 @kernel
@@ -46,13 +46,13 @@ def cluster_nodes(
         for u in order:
             if round_ == 0 and settled[u]:
                 continue
-            count = np.uint32(0)
+            count = unsigned(0)
             for e in range(offsets[u], offsets[u + 1]):
                 v = neighbors[e]
                 if len(classes) == 0 or classes[v] == classes[u]:
                     cluster = leaders[v]
                     touched[count] = cluster
-                    count = np.uint32(count + (pull[cluster] == 0))
+                    count = unsigned(count + (pull[cluster] == 0))
                     pull[cluster] += weights[e]
             own = best = leaders[u]
             loads[own] -= sizes[u]
@@ -96,7 +96,7 @@ def _visiting_order(n: int, rng: Stream) -> Unsigned:
     order = np.empty(n, np.uint32)
     filled = 0
     for block in blocks:
-        first = np.int64(block) * _BLOCK
+        first = signed(block) * _BLOCK
         length = min(_BLOCK, n - first)
         for i in range(length):
             j = filled + below(rng, i + 1)
@@ -123,7 +123,7 @@ def _pair_leftovers(
     for u in range(n):
         if settled[u] or 2 * sizes[u] > max_size:
             continue
-        key = min(np.int64(wanted[u]), n)
+        key = min(signed(wanted[u]), n)
         other = waiting[key]
         if other != _UNSET and (len(classes) == 0 or classes[other] == classes[u]):
             leaders[u] = leaders[other]
@@ -157,7 +157,7 @@ def contract(adjacency: Adjacency, clusters: Unsigned, count: int) -> Adjacency:
     new_neighbors = np.empty(len(neighbors) + 1, np.uint32)
     new_weights = np.empty(len(neighbors) + 1)
     pull = np.zeros(count)
-    arcs = np.uint32(0)
+    arcs = unsigned(0)
     for cluster in range(count):
         pull[cluster] = 1.0  # so that the cluster is never listed as its own neighbour
         for m in range(starts[cluster], starts[cluster + 1]):
@@ -165,7 +165,7 @@ def contract(adjacency: Adjacency, clusters: Unsigned, count: int) -> Adjacency:
             for e in range(offsets[u], offsets[u + 1]):
                 other = clusters[neighbors[e]]
                 new_neighbors[arcs] = other
-                arcs = np.uint32(arcs + (pull[other] == 0))
+                arcs = unsigned(arcs + (pull[other] == 0))
                 pull[other] += weights[e]
         pull[cluster] = 0.0
         for e in range(new_offsets[cluster], arcs):

@@ -38,7 +38,7 @@ def cut_bands(level: Level, goal: Goal, parts: Parts, plan: BandPlan) -> bool:
     any_improved = False
     for _ in range(plan.rounds):
         low, high, starts, nodes = find_borders(parts)
-        improved = set()
+        improved: set[int] = set()
         long_enough = np.diff(starts) >= (_SHORTEST_BORDER if len(low) > 1 else 0)
         for i in np.flatnonzero(long_enough).tolist():
             pair, border = (int(low[i]), int(high[i])), nodes[starts[i] : starts[i + 1]]

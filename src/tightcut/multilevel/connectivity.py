@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from tightcut.arrays import Floats, Labels
+from tightcut.arrays import Floats, Labels, sum_by
 from tightcut.graph.adjacency import Adjacency, label_components
 from tightcut.graph.coarsening import contract
 from tightcut.multilevel.cycle import Cycle, Plan
@@ -22,7 +22,7 @@ def connect_parts(cycle: Cycle, level: Level, labels: Labels) -> Labels | None:
     upper = cycle.goal.upper
     for attempt in range(_ATTEMPTS):
         labels = _absorb_strays(level, labels, upper)
-        loads = np.bincount(labels, level.sizes, len(upper))
+        loads = sum_by(labels, level.sizes, len(upper))
         pieces, _ = label_components(within_parts(level.adjacency, labels))
         if (loads <= upper).all() and pieces == len(upper):
             return labels
@@ -37,14 +37,14 @@ def _absorb_strays(level: Level, labels: Labels, upper: Floats) -> Labels:
     """Keep each part's main piece, and give the others to a part whose main piece they touch."""
     count, pieces = label_components(within_parts(level.adjacency, labels))
     between = contract(level.adjacency, pieces.view(np.uint32), count)
-    sizes = np.bincount(pieces, level.sizes, count)
+    sizes = sum_by(pieces, level.sizes, count)
     parts = coarse_labels(labels, pieces.view(np.uint32), count)
     settled = np.zeros(count, bool)
     if len(level.fixed):
         settled[pieces[level.fixed != FREE]] = True
     ranked = np.lexsort((-sizes, ~settled))
     settled[ranked[np.unique(parts[ranked], return_index=True)[1]]] = True
-    room = upper - np.bincount(parts[settled], sizes[settled], len(upper))
+    room = upper - sum_by(parts[settled], sizes[settled], len(upper))
     strays = ranked[~settled[ranked]].tolist()
     while strays:
         for piece in strays:
@@ -67,7 +67,7 @@ def _pass_load_on(cycle: Cycle, level: Level, labels: Labels, part: int) -> Labe
     upper, k = cycle.goal.upper, len(cycle.goal.upper)
     quotient = _as_matrix(contract(level.adjacency, labels.view(np.uint32), k))
     order, parents = breadth_first_order(quotient, part)
-    loads = np.bincount(labels, level.sizes, k)
+    loads = sum_by(labels, level.sizes, k)
     roomy = order[loads[order] < upper[order]]
     if len(roomy) == 0 or loads[part] <= upper[part]:
         return labels
@@ -75,7 +75,7 @@ def _pass_load_on(cycle: Cycle, level: Level, labels: Labels, part: int) -> Labe
     amount = min(loads[part] - upper[part], upper[taker] - loads[taker])
     while taker != part:
         giver = parents[taker]
-        bounds = np.bincount(labels, level.sizes, k)
+        bounds = sum_by(labels, level.sizes, k)
         bounds[giver] -= amount
         bounds[taker] = max(upper[taker], bounds[taker] + amount)
         fixed = np.where((labels == giver) | (labels == taker), FREE, labels)

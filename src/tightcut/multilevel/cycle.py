@@ -158,6 +158,8 @@ class Cycle:
     def _relaxed(self, coarse: Level) -> "Cycle":
         """Widen bounds that are finer than the nodes; finer levels meet them more cheaply."""
         goal = self.exact_goal or self.goal
+        if goal.lower[0] == 0 and goal.upper[0] == np.inf:
+            return self
         total = float(coarse.sizes.sum())
         grain = self.plan.grain * total / len(coarse.sizes)
         lower, upper = goal.lower, goal.upper

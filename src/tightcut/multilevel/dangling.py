@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Labels
+from tightcut.arrays import Floats, Indices, Labels, signed, unsigned
 from tightcut.flow.descent import descend
 from tightcut.flow.mincut import build_network
 from tightcut.jit import kernel
@@ -20,7 +20,7 @@ def loosest_nodes(cycle: Cycle, level: Level) -> list[Solution]:
     looseness = level.degrees / level.sizes
     least = cycle.goal.lower[0]
     if least == 0:
-        order = looseness.argmin(keepdims=True)
+        order = np.array([looseness.argmin()])
         cuts = level.degrees[order]
     elif len(looseness) <= _MOST_NODES_SORTED:
         order = looseness.argsort()
@@ -57,7 +57,7 @@ def bisection(level: Level, goal: Goal, nodes: Indices, cut: float) -> Solution:
     labels[nodes] = 0
     load = level.sizes[nodes].sum()
     loads: Floats = np.array([load, level.sizes.sum() - load])
-    return Solution(score(goal, loads, np.full(2, cut)), labels)
+    return Solution(score(goal, loads, np.array([cut, cut])), labels)
 
 
 @kernel
@@ -83,9 +83,9 @@ def _search_depth_first(level: Level, goal: Goal, root: int) -> tuple[Indices, f
         u, cut, child = stack[depth], cuts[depth], -1
         for e in range(cursors[depth], offsets[u + 1]):
             number = numbers[neighbors[e]]
-            cut += weights[e] if np.uint32(number - 1) < numbers[u] else -weights[e]
+            cut += weights[e] if unsigned(number - 1) < numbers[u] else -weights[e]
             if number == 0:
-                child, cursors[depth] = np.int64(neighbors[e]), e + 1
+                child, cursors[depth] = signed(neighbors[e]), e + 1
                 break
         cuts[depth] = cut
         if child >= 0:
@@ -95,7 +95,7 @@ def _search_depth_first(level: Level, goal: Goal, root: int) -> tuple[Indices, f
         load = loads[depth]
         cost = pair_cost(goal, 1.0, cut, load, cut, total - load)
         if 0 < cost < best_cost and excess(goal, 0, load) + excess(goal, 1, total - load) == 0:
-            first, last, best_cost, best_cut = np.int64(numbers[u]) - 1, count, cost, cut
+            first, last, best_cost, best_cut = signed(numbers[u]) - 1, count, cost, cut
         depth -= 1
         cuts[depth] += cut
         loads[depth] += load

@@ -57,8 +57,8 @@ class Evolution:
                 break
             fresh = max(2, run.n_threads) if number > strategy.rounds else 0
             del population[_LARGEST_POPULATION:]
-            jobs = [(number * 1000 + i, None) for i in range(fresh)]
-            population += self._map(self._begin, jobs, None)
+            newcomers = [(number * 10_000 + i, None) for i in range(fresh)]
+            population += self._map(self._begin, newcomers, None)
             population += self._shake(population, number, max(strategy.walks, 2 * fresh))
             self._breed(population, number)
             run.report("recombining", number / max(strategy.rounds, number + run.timed))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats
-from tightcut.jit import subroutine
+from tightcut.jit import kernel, subroutine
 from tightcut.sets.balances import CONSTANT, PRODUCT, SMALLER
 
 # The largest ratio among more than two parts is blind to most moves. This power of each ratio,
@@ -71,12 +71,19 @@ class Score(NamedTuple):
 
 def score(goal: Goal, loads: Floats, cuts: Floats) -> Score:
     """Return the exact score of parts with these loads and cuts."""
-    if len(loads) == 2:
-        (a, b), cut = loads.tolist(), float(cuts[0])
-        violation = excess(goal, 0, a) + excess(goal, 1, b)
-        return Score(violation, pair_cost(goal, 1.0, cut, a, cut, b))
-    violation = float(np.maximum(np.maximum(loads - goal.upper, goal.lower - loads), 0).sum())
-    if goal.shape == CONSTANT:
-        return Score(violation, float(cuts.sum()) / 2)
-    ratios = np.divide(cuts, loads, out=np.full(len(loads), np.inf), where=loads > 0)
-    return Score(violation, float(ratios.sum() if goal.shape == PRODUCT else ratios.max()))
+    return Score(*_score(goal, loads, cuts))
+
+
+@kernel
+def _score(goal: Goal, loads: Floats, cuts: Floats) -> tuple[float, float]:
+    violation = cost = 0.0
+    for part in range(len(loads)):
+        violation += excess(goal, part, loads[part])
+        ratio = cuts[part] / loads[part] if loads[part] > 0 else np.inf
+        if goal.shape == SMALLER:
+            cost = max(cost, ratio)
+        else:
+            cost += ratio if goal.shape == PRODUCT else cuts[part] / 2
+    if len(loads) == 2:  # only a bisection has ballast
+        cost = pair_cost(goal, 1.0, cuts[0], loads[0], cuts[0], loads[1])
+    return violation, cost

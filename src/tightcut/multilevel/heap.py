@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Unsigned
+from tightcut.arrays import Floats, Indices, Unsigned, signed, unsigned
 from tightcut.jit import kernel, subroutine
 
 ABSENT = 0
@@ -42,7 +42,7 @@ def top_key(heaps: Heaps, h: int) -> float:
 def put(heaps: Heaps, h: int, node: int, key: float) -> None:
     """Insert a node, or change its key."""
     nodes, keys, places, lengths = heaps
-    place = np.int64(places[node])
+    place = signed(places[node])
     if place == ABSENT:
         lengths[h] += 1
         place = 2 * lengths[h] + h
@@ -51,9 +51,9 @@ def put(heaps: Heaps, h: int, node: int, key: float) -> None:
         return
     while place >= 4:
         parent = (place >> 2 << 1) + h
-        if keys[np.uint32(parent)] > key:
+        if keys[unsigned(parent)] > key:
             break
-        at, above = np.uint32(place), np.uint32(parent)
+        at, above = unsigned(place), unsigned(parent)
         nodes[at], keys[at] = nodes[above], keys[above]
         places[nodes[at]] = at
         place = parent
@@ -86,8 +86,8 @@ def _sink(heaps: Heaps, h: int, place: int, node: int, key: float) -> None:
     while 2 * place - h <= last:
         child = 2 * place - h
         if child < last:
-            child += 2 * (keys[np.uint32(child + 2)] > keys[np.uint32(child)])
-        at, below = np.uint32(place), np.uint32(child)
+            child += 2 * (keys[unsigned(child + 2)] > keys[unsigned(child)])
+        at, below = unsigned(place), unsigned(child)
         if keys[below] < key:
             break
         nodes[at], keys[at] = nodes[below], keys[below]

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tightcut.arrays import Labels
+from tightcut.arrays import Labels, sum_by
 from tightcut.multilevel.cycle import Cycle, Solution, best_of
 from tightcut.multilevel.evolution import Evolution
 from tightcut.multilevel.goal import Goal
@@ -40,7 +40,7 @@ def _repack(cycle: Cycle, level: Level, best: Solution) -> Solution:
     """Heavy nodes make the bounds a bin-packing problem, which moves by gain do not solve."""
     free = level.fixed == FREE if len(level.fixed) else np.ones(len(level.sizes), bool)
     upper, labels = cycle.goal.upper, best.labels.copy()
-    room = upper - np.bincount(labels[~free], level.sizes[~free], len(upper))
+    room = upper - sum_by(labels[~free], level.sizes[~free], len(upper))
     labels[free] = repack(level.sizes[free], room, labels[free], np.random.default_rng(cycle.rng))
     return best_of([best, cycle.refine(level, labels)])
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Labels, Unsigned
+from tightcut.arrays import Floats, Indices, Labels, Unsigned, sum_by
 from tightcut.graph.adjacency import Adjacency, induce, row_sums
 from tightcut.graph.coarsening import contract
 
@@ -34,7 +34,7 @@ def merge(level: Level, clusters: Unsigned, count: int) -> Level:
         pinned = level.fixed != FREE
         fixed[clusters[pinned]] = level.fixed[pinned]
     adjacency = contract(level.adjacency, clusters, count)
-    return make_level(adjacency, np.bincount(clusters, level.sizes, count), fixed)
+    return make_level(adjacency, sum_by(clusters, level.sizes, count), fixed)
 
 
 def restrict(level: Level, nodes: Indices) -> Level:

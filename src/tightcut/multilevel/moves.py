@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned
+from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned, signed, unsigned
 from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.goal import Goal, excess, pair_cost, slopes
 from tightcut.multilevel.heap import Heaps, clear, make_heaps, pop, put, top, top_key
@@ -117,7 +117,7 @@ def search(
         searcher.locked[u] = True
         searcher.moved[count], searcher.origins[count] = u, own
         count += 1
-        tally[WORK] += np.int64(offsets[u + 1]) - np.int64(offsets[u]) + 4
+        tally[WORK] += signed(offsets[u + 1]) - signed(offsets[u]) + 4
         for e in range(offsets[u], offsets[u + 1]):
             v = neighbors[e]
             if parts.labels[v] != to or heaps.places[v] != 0:
@@ -143,8 +143,8 @@ def search(
 @subroutine
 def promise(level: Level, parts: Parts, searcher: Searcher, u: int, to: int, tie: float) -> float:
     """Return the linearised gain of moving u to a part that it has weight ``tie`` to."""
-    own, degree = np.uint32(parts.labels[u]), level.degrees[u]
-    to = np.uint32(to)
+    own, degree = unsigned(parts.labels[u]), level.degrees[u]
+    to = unsigned(to)
     return (
         searcher.cut_prices[own] * (2 * parts.outer[u] - degree)
         + searcher.cut_prices[to] * (2 * tie - degree)
@@ -160,7 +160,7 @@ def _offer(level: Level, parts: Parts, searcher: Searcher, u: int, pair: tuple[i
         return
     to = parts.target[u] if a < 0 else a + b - own
     key = promise(level, parts, searcher, u, to, parts.pull[u])
-    put(searcher.heaps, np.int64(own == b), u, _per_size(key, level.sizes[u], a))
+    put(searcher.heaps, signed(own == b), u, _per_size(key, level.sizes[u], a))
 
 
 @subroutine
@@ -175,17 +175,17 @@ def _next_move(
 ) -> tuple[int, int, float]:
     """Take a node from the heaps. Return it, its new part or -1, and its weight to that part."""
     heaps, (a, b) = searcher.heaps, pair
-    h = np.int64(heaps.lengths[0] == 0)
+    h = signed(heaps.lengths[0] == 0)
     if heaps.lengths[0] and heaps.lengths[1]:
         u, v = top(heaps, 0), top(heaps, 1)
         first = _effect(level, goal, parts, searcher, u, b, parts.pull[u])
         second = _effect(level, goal, parts, searcher, v, a, parts.pull[v])
-        h = np.int64(second[0] < first[0] or (second[0] == first[0] and second[2] < first[2]))
+        h = signed(second[0] < first[0] or (second[0] == first[0] and second[2] < first[2]))
         if first[0] == second[0] and first[2] == second[2]:
-            h = np.int64(goal.upper[b] - parts.loads[b] < goal.upper[a] - parts.loads[a])
+            h = signed(goal.upper[b] - parts.loads[b] < goal.upper[a] - parts.loads[a])
     key = top_key(heaps, h)
     u = pop(heaps, h)
-    own = np.int64(parts.labels[u])
+    own = signed(parts.labels[u])
     if parts.counts[own] == 1:
         return u, -1, 0.0
     if len(parts.loads) == 2 and a >= 0:
@@ -206,22 +206,22 @@ def _best_target(
     """Read u's edges, tighten its ``pull``, and return the best part allowed and the tie to it."""
     offsets, neighbors, weights = level.adjacency
     ties, tied, (a, b) = searcher.ties, searcher.tied, pair
-    own, size = np.int64(parts.labels[u]), level.sizes[u]
+    own, size = signed(parts.labels[u]), level.sizes[u]
     if a == REPAIR and parts.loads[own] - size < goal.lower[own]:
         return -1, 0.0
     count = 0
     for e in range(offsets[u], offsets[u + 1]):
-        part = np.uint32(parts.labels[neighbors[e]])
-        tied[np.uint32(count)] = part
+        part = unsigned(parts.labels[neighbors[e]])
+        tied[unsigned(count)] = part
         count += ties[part] == 0
         ties[part] += weights[e]
-    searcher.tally[WORK] += np.int64(offsets[u + 1]) - np.int64(offsets[u])
+    searcher.tally[WORK] += signed(offsets[u + 1]) - signed(offsets[u])
     if a == REPAIR:
         tied[count] = _roomiest(goal, parts, searcher)
         count += 1
     best, best_tie, best_gain, strongest = -1, 0.0, -np.inf, 0.0
     for i in range(count):
-        to = np.int64(tied[i])
+        to = signed(tied[i])
         tie = ties[to]
         if to == own:
             continue
@@ -263,7 +263,7 @@ def _appetite(goal: Goal, parts: Parts, part: int) -> float:
 
 @subroutine
 def _more_violation(goal: Goal, parts: Parts, own: int, to: int, size: float) -> float:
-    here, there = parts.loads[np.uint32(own)], parts.loads[np.uint32(to)]
+    here, there = parts.loads[unsigned(own)], parts.loads[unsigned(to)]
     return (excess(goal, own, here - size) + excess(goal, to, there + size)) - (
         excess(goal, own, here) + excess(goal, to, there)
     )
@@ -274,7 +274,7 @@ def _effect(
     level: Level, goal: Goal, parts: Parts, searcher: Searcher, u: int, to: int, tie: float
 ) -> tuple[float, float, float]:
     """Return a move's change in violation, and the cost of its two parts before and after."""
-    own, size, degree = np.int64(parts.labels[u]), level.sizes[u], level.degrees[u]
+    own, size, degree = signed(parts.labels[u]), level.sizes[u], level.degrees[u]
     unit, loads, cuts = searcher.totals[UNIT], parts.loads, parts.cuts
     before = pair_cost(goal, unit, cuts[own], loads[own], cuts[to], loads[to])
     cut_here = max(cuts[own] + degree - 2 * parts.outer[u], 0.0)

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from tightcut.arrays import Floats, Labels, Mask
+from tightcut.arrays import Floats, Labels, Mask, sum_by
 
 _MOST_ENUMERATED = 28
 _MOST_DIFFERENCED = 1500
@@ -22,7 +22,7 @@ def halve(weights: Floats) -> Mask:
     order = np.argsort(-weights, kind="stable")
     bundles = np.empty(len(weights), np.int64)
     bundles[order] = _bundle_numbers(len(weights))
-    heap = [(-weight, item) for item, weight in enumerate(np.bincount(bundles, weights).tolist())]
+    heap = [(-weight, item) for item, weight in enumerate(sum_by(bundles, weights).tolist())]
     heapq.heapify(heap)
     side = np.zeros(len(heap), bool)
     opposed = []
@@ -72,7 +72,7 @@ def repack(weights: Floats, capacities: Floats, bins: Labels, rng: np.random.Gen
     evenly as possible. A random swap now and then leads out of dead ends.
     """
     bins, k = bins.copy(), len(capacities)
-    room = capacities - np.bincount(bins, weights, k)
+    room = capacities - sum_by(bins, weights, k)
     steps = min(_REPACKING_STEPS + 20 * k, _REPACKING_WORK // (len(weights) + 1) + 2 * k)
     for step in range(steps):
         if room.min() >= 0:
@@ -81,7 +81,7 @@ def repack(weights: Floats, capacities: Floats, bins: Labels, rng: np.random.Gen
         other = int(room.argmax()) if step % 2 else (full + int(rng.integers(1, k))) % k
         pair = np.array([full, other])
         items = rng.permutation(np.flatnonzero((bins == full) | (bins == other)))[:_MOST_REDEALT]
-        room += np.bincount(bins[items], weights[items], k)
+        room += sum_by(bins[items], weights[items], k)
         if step % 25 == 24:
             bins[items[:3]] = rng.permutation(bins[items[:3]])
         elif len(items):
@@ -89,5 +89,5 @@ def repack(weights: Floats, capacities: Floats, bins: Labels, rng: np.random.Gen
             side = halve(np.append(weights[items], abs(room[full] - room[other])))
             tighter, roomier = pair[np.argsort(room[pair])]
             bins[items] = np.where(side[:-1] == side[-1], tighter, roomier)
-        room -= np.bincount(bins[items], weights[items], k)
+        room -= sum_by(bins[items], weights[items], k)
     return bins

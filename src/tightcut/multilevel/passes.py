@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Unsigned
+from tightcut.arrays import Unsigned, signed
 from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import Level
@@ -88,7 +88,7 @@ def _search_pairs(
     first, improved = below(rng, len(low)), False
     for step in range(len(low)):
         i = (first + step) % len(low)
-        pair, border = (np.int64(low[i]), np.int64(high[i])), nodes[starts[i] : starts[i + 1]]
+        pair, border = (signed(low[i]), signed(high[i])), nodes[starts[i] : starts[i + 1]]
         patience = min(plan.patience, len(border))
         improved |= search(level, goal, parts, searcher, border, pair, patience, 2 * plan.daring)
         if searcher.tally[WORK] > budget:

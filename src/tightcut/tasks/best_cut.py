@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tightcut.arrays import Mask
+from tightcut.arrays import Mask, sum_by
 from tightcut.checks import Effort, check_effort
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph, require_cuttable
@@ -130,7 +130,7 @@ def _read_init(graph: Graph, init: Any) -> Mask:
 
 
 def _halve_components(graph: Graph, balance: MeasureBalance, components: np.ndarray) -> Mask:
-    measures = np.bincount(components, balance.measures(graph) * (graph.volumes > 0))
+    measures = sum_by(components, balance.measures(graph) * (graph.volumes > 0))
     chosen = np.zeros(len(measures), bool)
     chosen[measures > 0] = halve(measures[measures > 0])
     return chosen[components]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tightcut.arrays import Floats, Labels
+from tightcut.arrays import Floats, Labels, sum_by
 from tightcut.checks import Effort, check_effort, check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.adjacency import part_cuts
@@ -211,7 +211,7 @@ def _check_feasible(graph: Graph, level: Level, upper: Floats, connected: bool) 
         )
     if len(level.fixed):
         pinned = level.fixed != FREE
-        loads = np.bincount(level.fixed[pinned], level.sizes[pinned], k)
+        loads = sum_by(level.fixed[pinned], level.sizes[pinned], k)
         part = int((loads - upper).argmax())
         if loads[part] > upper[part]:
             raise InputError(
