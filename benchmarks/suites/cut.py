@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pymetis
 
-
 import tightcut as tc
 from benchmarks.harness import geometric_mean, load_matrix, print_table, timed
 from benchmarks.suites.spectral import amg_fiedler
