@@ -147,3 +147,11 @@ def test_a_write_follows_links_and_keeps_permissions(tmp_path):
         "later",
         0o600,
     )
+
+
+@pytest.mark.parametrize("suffix", [".graph", ".mtx"])
+def test_a_long_preamble_of_names_does_not_hide_the_format(tmp_path, suffix):
+    graph = tc.Graph.from_edges(range(20_000), range(1, 20_001))
+    tc.write_graph(graph, tmp_path / f"path{suffix}")
+    again = tc.read_graph(tmp_path / f"path{suffix}")
+    assert (again.names.tolist(), again.n_edges) == (list(range(20_001)), 20_000)

@@ -32,13 +32,15 @@ def recognize(document: Document) -> str:
     for name, signature in _SIGNATURES.items():
         if re.match(signature, head):
             return name
-    return _counted_format(document, head)
+    return _counted_format(document)
 
 
-def _counted_format(document: Document, head: str) -> str:
+def _counted_format(document: Document) -> str:
     """METIS, SMAT and bannerless Matrix Market files start with counts that the rest must fit."""
-    lines = head.split("\n")
-    lines = lines[:-1] if len(document.text) > _HEAD_BYTES and len(lines) > 2 else lines
+    comments = re.match(rb"(?:\s*+%.*+)*+", document.text)  # there may be one for every node
+    start = comments.end() if comments else 0
+    lines = document.text[start : start + _HEAD_BYTES].decode(errors="ignore").split("\n")
+    lines = lines[:-1] if len(document.text) > start + _HEAD_BYTES and len(lines) > 2 else lines
     rows = [line.split() for line in lines[:2000] if not line.lstrip().startswith("%")]
     header, *body = [row for row in rows if row] or [[]]
     if not (2 <= len(header) <= 4 and all(map(is_count, header))):
