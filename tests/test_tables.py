@@ -3,7 +3,9 @@ import pytest
 
 import tightcut as tc
 from tests.graph_files import named_triangles, write
-from tightcut.formats.tables import read_labels, read_nodes, read_pairs, read_points, read_table
+from tightcut.formats.node_tables import read_labels, read_nodes, read_pairs
+from tightcut.formats.point_tables import read_points
+from tightcut.formats.tables import read_table
 
 GRAPH = named_triangles(["Ana", "Bo", "New York", "007", "Doe, J.", "=x"])
 

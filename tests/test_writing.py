@@ -13,8 +13,8 @@ import tightcut as tc
 from tests import gallery
 from tests.graph_files import ODD_NAMES, named_triangles, same_graph, write
 from tightcut.atomic import atomic_path
+from tightcut.formats.node_tables import read_labels, read_nodes
 from tightcut.formats.results import write_result
-from tightcut.formats.tables import read_labels, read_nodes
 
 SUFFIXES = [
     "csv",

@@ -54,7 +54,7 @@ class PointTable:
         return graph, {node: labels[node] for node in graph.names.tolist()}
 
     def _neighbor_graph(self, graph_file: GraphFile, search: Search) -> "tc.Graph":
-        from tightcut.formats.tables import read_points
+        from tightcut.formats.point_tables import read_points
 
         table = read_points(
             graph_file.file,

@@ -8,6 +8,7 @@ from typing import Any
 
 from tightcut.errors import InputError
 from tightcut.formats.document import FilePath, expand
+from tightcut.graph.names import NumberedNames
 from tightcut.sets.result import Result
 
 _NOT_FOR_TABLES = (
@@ -45,12 +46,20 @@ def write_result(result: Result, path: FilePath, extras: Mapping[str, Result]) -
             tables.write_excel(result.columns(), file)
         elif suffix in (".csv", ".tsv"):
             tables.write_delimited(result.columns(), file, "," if suffix == ".csv" else "\t")
-        elif re.search(r"\.part(\.\d+)?$", path.name) and hasattr(result, "labels"):
+        elif _is_list_of_parts(result, path.name):
             tables.write_delimited({"part": result.labels}, file, "\t", None)
         elif hasattr(result, "mask") and hasattr(result, "nodes"):
             tables.write_delimited({"node": result.nodes}, file, "\t", None)
         else:
             tables.write_delimited(result.columns(), file, "\t")
+
+
+def _is_list_of_parts(result: Any, name: str) -> bool:
+    """Say whether to write gpmetis's form, which has no names: on request, or if none are lost."""
+    if re.search(r"\.part(\.\d+)?$", name):
+        return hasattr(result, "labels")
+    balanced = getattr(result, "objective", None) == "cut" and hasattr(result, "labels")
+    return balanced and isinstance(result.graph.node_names, NumberedNames)
 
 
 def _plain(value: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import tightcut as tc
+from tightcut.cli.inputs import TableOptions
 from tightcut.cli.outputs import Outputs, note
 
 
@@ -26,12 +27,13 @@ def command(
     trim: Annotated[float | None, Option(help="The share of outliers to withstand.")] = None,
     exclude: Annotated[list[str] | None, Option(help="A column to leave out; repeatable.")] = None,
     random_state: Annotated[int, Option(help="Seed of the random choices.")] = 0,
+    table: TableOptions,
     outputs: Outputs,
 ) -> None:
     """Find sparse principal components of a table, or robust ones and its outliers."""
     import numpy as np
 
-    from tightcut.formats.tables import read_points
+    from tightcut.formats.point_tables import read_points
 
     sparse_options = _given(n_nonzero=n_nonzero, alpha=alpha, covariance=covariance, effort=effort)
     robust_options = _given(dispersion=dispersion, trim=trim)
@@ -39,7 +41,7 @@ def command(
         option = next(iter(misplaced)).replace("_", "-")
         raise tc.InputError(f"--{option} {'does not go with' if robust else 'needs'} --robust")
     outputs.check(file)
-    points = read_points(file, exclude=exclude or ())
+    points = read_points(file, exclude=exclude or (), **table.table_options())
     for text in points.notes:
         note(text)
     estimator: Any = tc.RobustPCA if robust else tc.SparsePCA

@@ -1,0 +1,196 @@
+"""Files about a graph's nodes: lists of them, their labels, and pairs of them."""
+
+import json
+import re
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tightcut.errors import InputError
+from tightcut.formats.cells import FORMULA, as_texts, is_text, matches
+from tightcut.formats.document import Document, FilePath, library_errors, open_document
+from tightcut.formats.grid import Grid
+from tightcut.formats.headers import with_titles
+from tightcut.formats.tables import (
+    CLASS_TITLES,
+    NODE_TITLES,
+    integers_or_texts,
+    read_grid,
+    take_rows,
+)
+from tightcut.graph.columns import (
+    find_column,
+    is_number,
+    titled_ends,
+    words,
+)
+from tightcut.graph.core import Graph
+from tightcut.graph.names import Names
+
+
+def read_nodes(path: FilePath, graph: Graph | Names, **options: Any) -> list[Hashable]:
+    """Return the nodes that a file lists: down a column, along lines, or as ``-o`` wrote them."""
+    names = _names_of(graph)
+    with open_document(path, **options) as document:
+        if document.suffix == ".json":
+            with library_errors("a list of nodes in JSON"):
+                listed = json.loads(document.text)
+                listed = listed["nodes"] if isinstance(listed, dict) else listed
+                return [_find(names, str(name), "the list") for name in listed]
+        if not document.binary_format() and (listed := _listed_nodes(document, names)):
+            return listed
+        grid = _with_node_titles(document, names, 1)
+        if grid.titles is None and len(grid) == 1:
+            return [node for i in range(len(grid.columns)) for node in _nodes(grid, i, names)]
+        return _nodes(grid, _titled(grid, NODE_TITLES, _first_data_column(grid, 1)), names)
+
+
+def read_labels(
+    path: FilePath, graph: Graph | Names | None = None, *, column: Any = None, **options: Any
+) -> dict[Hashable, Any]:
+    """Return the class of each node that a table labels; a row with an empty class labels none.
+
+    The table has a column of nodes and one of classes, which ``column`` can name. A single
+    column gives a class for every node of the graph, in order.
+    """
+    names = None if graph is None else _names_of(graph)
+    with open_document(path, **options) as document:
+        grid = _with_node_titles(document, names, 1)
+        if len(grid.columns) == 1:
+            return _labels_in_order(read_grid(document), names)
+        at = _titled(grid, NODE_TITLES, _first_data_column(grid, 2))
+        after = (at + 1) % len(grid.columns)
+        classes_at = _titled(grid, CLASS_TITLES, after)
+        if column is not None:
+            classes_at = find_column(grid.titles, len(grid.columns), column)
+        grid = _rows_with(grid, classes_at)
+        classes = integers_or_texts(grid, classes_at).tolist()
+        labels: dict[Hashable, Any] = {}
+        for row, node in enumerate(_nodes(grid, at, names)):
+            if labels.setdefault(node, classes[row]) != classes[row]:
+                raise InputError(
+                    f"{grid.where(row)}: {node!r} is labelled {classes[row]!r} here "
+                    f"and {labels[node]!r} above"
+                )
+        return labels
+
+
+def read_pairs(
+    path: FilePath, graph: Graph | Names | None = None, **options: Any
+) -> list[tuple[Hashable, Hashable]]:
+    """Return the pairs of nodes in a table of two columns, such as must-links."""
+    names = None if graph is None else _names_of(graph)
+    with open_document(path, **options) as document:
+        grid = _with_node_titles(document, names, 2)
+        first = _first_data_column(grid, 2)
+        if len(grid.columns) - first != 2:
+            raise InputError(f"a table of pairs has two columns, not {len(grid.columns)}")
+        return list(zip(_nodes(grid, first, names), _nodes(grid, first + 1, names), strict=True))
+
+
+def _rows_with(grid: Grid, position: int) -> Grid:
+    cells = grid.columns[position]
+    return take_rows(grid, np.flatnonzero(~matches(cells, "^$"))) if is_text(cells) else grid
+
+
+def _names_of(graph: Graph | Names) -> Names:
+    return graph.node_names if isinstance(graph, Graph) else graph
+
+
+def _is_node(names: Names, text: str) -> bool:
+    return names.find(names.from_text(text)) is not None
+
+
+def _is_node_title(text: str, names: Names) -> bool:
+    return words(text) in NODE_TITLES and not _is_node(names, text)
+
+
+def _listed_nodes(document: Document, names: Names) -> list[Hashable] | None:
+    """Return the nodes of a plain list, one a line or wrapped over lines; None for a table."""
+    unguarded = re.sub(f"(?m)^'({FORMULA})", r"\1", document.text.decode())
+    lines = {
+        number: line
+        for number, line in enumerate(map(str.strip, unguarded.split("\n")), 1)
+        if _is_node(names, line) or not re.match(r"[#%]|$", line)
+    }
+    first = next(iter(lines), 0)
+    if lines and (document.options.header or _is_node_title(lines[first], names)):
+        del lines[first]
+    # A name alone on its line may hold blanks and commas.
+    alone = sum(_is_node(names, line) for line in lines.values())
+    cells = [cell for line in lines.values() for cell in re.findall(r"[^\s,;]+", line)]
+    if (
+        alone < len(lines)
+        and len(set(cells)) == len(cells)
+        and all(_is_node(names, c) for c in cells)
+    ):
+        return [names.from_text(cell) for cell in cells]
+    if 2 * alone >= len(lines) and '"' not in {line[0] for line in lines.values()}:
+        return [_find(names, line, f"line {number}") for number, line in lines.items()]
+    return None
+
+
+def _with_node_titles(document: Document, names: Names | None, n_node_columns: int) -> Grid:
+    """A first row that names no node is a header, unless it looks like a misspelt name."""
+
+    def is_header(grid: Grid) -> bool:
+        row = grid.row(0)
+        titled = [cell for cell in row if words(cell) in (*NODE_TITLES, *CLASS_TITLES)]
+        if names is None:
+            return bool(titled or titled_ends(row)) or grid.starts_with_text_over_numbers()
+        if titled and len(titled) == len(row) > 1:
+            return True
+        if any(_is_node(names, cell) or is_number(cell) for cell in row[:n_node_columns]):
+            return False
+        if titled or grid.starts_with_pandas_titles() or grid.starts_with_text_over_numbers():
+            return True
+        recurs = any(cells[0] in cells[1:] or is_number(cells[0]) for cells in grid.sample)
+        return len(row) > 1 and len(grid) > 1 and not recurs and not names.resembling(row[0])
+
+    return with_titles(read_grid(document), document, is_header)
+
+
+def _titled(grid: Grid, titles: Sequence[str], otherwise: int) -> int:
+    spelt = [words(title) for title in grid.titles or ()]
+    return next((spelt.index(title) for title in titles if title in spelt), otherwise)
+
+
+def _first_data_column(grid: Grid, needed: int) -> int:
+    indexed = grid.titles is not None and words(grid.titles[0]) in ("", "unnamed 0", "index")
+    return int(indexed and len(grid.columns) > needed)
+
+
+def _find(names: Names, text: str, where: str) -> Hashable:
+    name = names.from_text(text)
+    try:
+        names.index(name)
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
+    return name
+
+
+def _nodes(grid: Grid, position: int, names: Names | None) -> list[Hashable]:
+    if names is None:
+        return list(integers_or_texts(grid, position).tolist())
+    texts = as_texts(grid.columns[position], guarded=grid.guarded).tolist()
+    nodes = [names.from_text(text) for text in texts]
+    for row, node in enumerate(nodes):
+        if names.find(node) is None:
+            _find(names, texts[row], grid.where(row))
+    return nodes
+
+
+def _labels_in_order(grid: Grid, names: Names | None) -> dict[Hashable, Any]:
+    if names is None:
+        raise InputError("a table of labels needs a column of nodes and a column of classes")
+    if grid.titles is None and len(grid) == len(names) + 1:
+        grid = grid.below_header()
+    if len(grid) != len(names):
+        raise InputError(
+            f"it has {len(grid):,} classes for {len(names):,} nodes; "
+            "to label only some, give a column of nodes and a column of classes"
+        )
+    nodes = names.take(np.arange(len(names))).tolist()
+    classes = integers_or_texts(grid, 0).tolist()
+    return {node: label for node, label in zip(nodes, classes, strict=True) if label != ""}
