@@ -23,6 +23,7 @@ _NATURAL_REACH = {"fast": 500, "default": 2000, "best": 10_000}
 # Polishing keeps this share of a set's nodes, and regrows it to between these shares of its volume.
 _CORE, _LEAST_REGROWN, _MOST_REGROWN = 0.7, 0.8, 1.3
 _SAMPLE_SIZE = 100
+_MOST_PUSHES_A_HUB, _HUB_DEGREE = 30, 2000
 # A walk must go on for long to fill a cluster of thousands of nodes evenly.
 _BETA, _PATIENT_BETA = 0.99, 0.999
 
@@ -69,7 +70,7 @@ class Query:
         n_pushes = 300 * (options.size or _NATURAL_REACH[options.effort] // 4) + 10_000
         if len(sample) < _SAMPLE_SIZE:  # it is the whole component
             n_pushes = _SAMPLE_SIZE * len(sample)
-        max_work = n_pushes * _count_edges(self.graph, sample) // len(sample)
+        max_work = _work_of_pushes(self.graph, sample, n_pushes)
         return self.sweep(self._diffuse(self.reach(sample), _PATIENT_BETA, max_work), polish=True)
 
     def reach(self, sample: Indices) -> float:
@@ -149,6 +150,14 @@ class Query:
         if size is None or len(order) >= 1.2 * size:
             return order
         return distinct_nodes(self.graph, order, self._nearest(2 * size))
+
+
+def _work_of_pushes(graph: Graph, sample: Indices, n_pushes: int) -> int:
+    """Estimate the edges that so many pushes read. One hub must not set the price of them all."""
+    offsets = graph.adjacency.offsets
+    is_hub = offsets[sample + 1] - offsets[sample] > _HUB_DEGREE
+    usual = n_pushes * _count_edges(graph, sample[~is_hub]) // len(sample)
+    return usual + _MOST_PUSHES_A_HUB * _count_edges(graph, sample[is_hub])
 
 
 def _count_edges(graph: Graph, nodes: Indices) -> int:

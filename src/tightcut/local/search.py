@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices
+from tightcut.arrays import Indices
 from tightcut.flow.descent import descend
 from tightcut.flow.improvement import improve_by_flow
 from tightcut.flow.mincut import region_network
 from tightcut.graph.core import Graph
-from tightcut.jit import kernel
-from tightcut.local.bridges import bridge
 from tightcut.local.enumeration import best_of_all_sets
 from tightcut.local.greedy import grow, peel
-from tightcut.local.patch import Patch, sweep_connected
-from tightcut.local.scales import CLEARLY, least_prefix
+from tightcut.local.patch import Patch
+from tightcut.local.proposals import Proposal, best_prefix, head, joined, regrown, swollen
+from tightcut.local.scales import CLEARLY
 from tightcut.runtime import Run
 
 
@@ -50,29 +49,30 @@ class CappedSearch:
 
     def swell(self, volume: float) -> None:
         """Grow past the cap and peel back, which trades loose nodes for better ones."""
-        self._offer(peel(self._patch, self._grown(self.best, volume), self._pinned))
+        room = self._room(volume)
+        self._accept(swollen(self._patch, self._cap, self.value, self.best, self._pinned, room))
 
     def regrow(self, volume: float) -> None:
         """Peel down to a core, and grow from it again."""
-        core = self._head(peel(self._patch, self.best, self._pinned), volume)
-        self._offer(self._grown(core, 1.05 * self._cap / self._unit))
+        kept = self._room(volume)
+        self._accept(regrown(self._patch, self._cap, self.value, self.best, self._pinned, kept))
 
     def annex(self, volume: float) -> None:
         """Join the patch's best separated pieces to the seeds by paths."""
-        self._join(self._head(self._cores, volume))
+        self._join(self._cores, volume)
 
     def cut_out(self, volume: float) -> None:
         """Find the best subset of the nodes nearest the seeds, by minimum cuts."""
-        self._join(self._cut_within(self._head(self._all, volume)))
+        self._join(self._cut_within(self._head(self._all, volume)), math.inf)
 
     def trim(self, volume: float) -> None:
         """Find the best subset of the grown set, by minimum cuts."""
-        self._cut_within(self._grown(self.best, volume))
+        self._cut_within(grow(self._patch, self.best, self._room(volume)))
 
     def _shed_rest(self, run: Run) -> None:
         """A set past half the volume is as good as its complement, so look for a good one."""
         graph, patch = self._graph, self._patch
-        far = self._head(self._all[: patch.n_seeds - 1 : -1], 1)
+        far = self._head(np.arange(len(self._all) - 1, patch.n_seeds - 1, -1), 1)
         for rest in (far, np.setdiff1d(self._all, self.best)):
             if 0 < patch.volumes[rest].sum() <= self._unit / CLEARLY:
                 shed, _ = improve_by_flow(graph, patch.nodes[rest], math.inf, run)
@@ -87,24 +87,26 @@ class CappedSearch:
         self._offer(peel(self._patch, region[side], self._pinned))
         return region[side]
 
-    def _join(self, pieces: Indices) -> None:
-        members, pinned = bridge(self._patch, pieces, self.value)
-        if self._offer(peel(self._patch, self._grown(members, 1.2), pinned)):
+    def _join(self, order: Indices, volume: float) -> None:
+        rooms = self._room(volume), self._room(1.2)
+        proposal, pinned = joined(self._patch, self._cap, self.value, order, *rooms)
+        if self._accept(proposal):
             self._pinned = pinned
 
-    def _grown(self, members: Indices, volume: float) -> Indices:
-        return grow(self._patch, members, volume * self._unit / CLEARLY)
+    def _room(self, volume: float) -> float:
+        return volume * self._unit / CLEARLY
 
     def _head(self, order: Indices, volume: float) -> Indices:
-        fitting = _count_fitting(self._patch.volumes, order, volume * self._unit / CLEARLY)
-        return order[: max(fitting, self._patch.n_seeds)]
+        return head(self._patch, order, self._room(volume))
 
-    def _offer(self, order: Indices) -> bool:
-        taken, _, values = sweep_connected(self._patch, order, self._cap)
-        size, value = least_prefix(values, self._patch.n_seeds, self.value)
-        if size:
-            self.best, self.value = taken[:size], value
-        return size > 0
+    def _offer(self, order: Indices) -> None:
+        self._accept(best_prefix(self._patch, self._cap, self.value, order))
+
+    def _accept(self, proposal: Proposal) -> bool:
+        better = len(proposal[0]) > 0
+        if better:
+            self.best, self.value = proposal
+        return better
 
 
 Move = tuple[Callable[[CappedSearch, float], None], float]
@@ -135,12 +137,3 @@ PLANS = {
     "default": Plan(4, 12, 16, _annex(0.5, 1, 2) + _reshape(2, 0.5) + _TRIM),
     "best": Plan(10, 50, 22, _CUT_OUT + _annex(0.25, 0.5, 0.7, 1, 1.4, 2, 3, 4, 8) + 3 * _COOLING),
 }
-
-
-@kernel
-def _count_fitting(volumes: Floats, order: Indices, room: float) -> int:
-    for i in range(len(order)):
-        room -= volumes[order[i]]
-        if room < 0:
-            return i
-    return len(order)
