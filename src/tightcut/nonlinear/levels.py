@@ -36,9 +36,12 @@ class Levels(NamedTuple):
         ends = np.flatnonzero(self.gaps)
         if len(ends) <= SAMPLED_LEVELS:
             return self
+        firsts, costs = np.append(0, graded_positions(len(ends))), costs[ends]
+        least = np.repeat(np.minimum.reduceat(costs, firsts), np.diff(firsts, append=len(ends)))
+        cheapest = np.flatnonzero(costs == least)
         gaps = np.zeros(len(self.gaps))
-        for run in np.split(ends, graded_positions(len(ends))):
-            gaps[run[costs[run].argmin()]] = self.gaps[run].sum()
+        kept = ends[cheapest[cheapest.searchsorted(firsts)]]
+        gaps[kept] = np.add.reduceat(self.gaps[ends], firsts)
         return Levels(self.order, gaps)
 
     def slopes(self, chain: Floats, shares: Floats) -> Floats:

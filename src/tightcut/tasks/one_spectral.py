@@ -23,6 +23,7 @@ from tightcut.tasks.sweep import read_scores
 # Random starts at each effort: on a small graph, and at the least.
 _RANDOM_STARTS = {"fast": (0, 0), "default": (10, 2), "best": (60, 12)}
 _SMALL_EDGES = 200_000
+_SMALL_EDGES_WITH_STARTS = 2000  # on more, a random start hardly ever beats the given cuts
 _MOST_STARTS = 1000
 
 
@@ -84,8 +85,8 @@ def descend_to_cut(
 ) -> Mask:
     """Return a cut for any balance, never worse than any of the ``starts``."""
     vectors = [start.astype(float) for start in starts] + [spectral_start(graph, balance, run)]
-    search = CutSearch(graph, balance, run)
-    return search.best_from(vectors, _count_random_starts(graph, effort)).mask
+    n_random = _count_random_starts(graph, effort, _SMALL_EDGES_WITH_STARTS)
+    return CutSearch(graph, balance, run).best_from(vectors, n_random).mask
 
 
 def spectral_start(graph: Graph, balance: Balance, run: Run) -> Floats:
@@ -120,6 +121,6 @@ def _is_vector(init: Any, graph: Graph) -> bool:
     return fraction or (number and len(init) == graph.n_nodes)
 
 
-def _count_random_starts(graph: Graph, effort: str) -> int:
+def _count_random_starts(graph: Graph, effort: str, small: int = _SMALL_EDGES) -> int:
     most, least = _RANDOM_STARTS[effort]
-    return max(least, min(most, most * _SMALL_EDGES // graph.n_edges))
+    return max(least, min(most, most * small // graph.n_edges))
