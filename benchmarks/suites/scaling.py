@@ -7,6 +7,7 @@
 import time
 import tracemalloc
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -122,7 +123,7 @@ def report(per_edge: pd.DataFrame) -> None:
     for size in sizes:
         show(f"cost in sparse products at {size:,} edges", per_edge.loc[size, "passes"], 0)
     show(f"peak bytes an edge at {sizes[-1]:,} edges", per_edge.loc[sizes[-1], "bytes"], 0)
-    for small, large in zip(sizes, sizes[1:], strict=False):
+    for small, large in pairwise(sizes):
         growth = 10 * (per_edge.loc[large] / per_edge.loc[small]) ** (1 / np.log10(large / small))
         span = f"for ten times the edges, from {small:,} to {large:,}"
         show(f"growth in time {span} (target: 14)", growth["seconds"], 1)
