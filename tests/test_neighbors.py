@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import tightcut as tc
+from tightcut.graph.exact_search import TreeSearch
 from tightcut.graph.neighbors import NeighborIndex
 from tightcut.runtime import Run
 
@@ -161,3 +162,13 @@ def test_new_points_find_their_neighbours_after_pickling(width, exact):
 def test_bad_input_is_refused(points, options, message):
     with pytest.raises(tc.InputError, match=message):
         tc.knn_graph(points, **options)
+
+
+def test_a_tree_is_chosen_for_wide_points_only_near_a_surface():
+    def search(points):
+        return NeighborIndex(points, 10, "euclidean", None, Run())._search
+
+    curve = np.sin(normal(3000, 1) * np.arange(1, 13) / 4)
+    assert isinstance(search(curve), TreeSearch)
+    assert not isinstance(search(normal(3000, 12)), TreeSearch)
+    np.testing.assert_allclose(dense(tc.knn_graph(curve)), plain_graph(curve, 10), atol=1e-6)

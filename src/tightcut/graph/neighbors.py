@@ -15,10 +15,12 @@ from tightcut.graph.assembly import assemble_edges, check_size
 from tightcut.graph.core import Graph
 from tightcut.graph.exact_search import Nearest, ProductSearch, Search, SparseSearch, TreeSearch
 from tightcut.graph.names import Names, NumberedNames, make_names
-from tightcut.graph.points import Copies, as_points, find_copies, on_sphere
+from tightcut.graph.points import Copies, as_points, find_copies, on_sphere, squared_norms
 from tightcut.runtime import Progress, Run
 
-_TREE_DIMENSIONS = 8
+_TREE_DIMENSIONS, _MOST_TREE_DIMENSIONS = 8, 32
+_FEWEST_FOR_TREE_TRIAL = 3000  # points
+_MOST_TREE_WORK = 10_000  # coordinates read for one point; past it, approximate search is quicker
 _ALWAYS_EXACT = 10_000  # points
 # Work is counted for one point, in multiplications of a matrix product.
 _LEAST_APPROXIMATE_WORK = 4e6
@@ -50,7 +52,7 @@ def knn_graph(
         n_neighbors: The neighbours of each point, or all the others if there are fewer.
         metric: ``"euclidean"`` or ``"cosine"``.
         exact: Whether to find the true neighbours. By default large, dense tables with more than
-            eight columns are searched approximately, aiming at 97% of the true neighbours.
+            eight columns may be searched approximately, aiming at 97% of the true neighbours.
         names: A distinct name for each point. By default, a DataFrame's index or 0 to n - 1.
 
     >>> knn_graph([[0.0], [1.0], [3.0], [7.0]], n_neighbors=1)
@@ -165,6 +167,9 @@ def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
     # A tree pays only with many points in each orthant.
     if width <= _TREE_DIMENSIONS and (width <= 4 or n >= 200 * 2**width):
         return TreeSearch(points)
+    tried = width <= _MOST_TREE_DIMENSIONS and n >= max(_FEWEST_FOR_TREE_TRIAL, 50 * k)
+    if tried and _tree_work(points, k) <= min(n / 7, _MOST_TREE_WORK):
+        return TreeSearch(points)
     exact_work = n * (width + _PAIR_OVERHEAD)
     small = n <= _ALWAYS_EXACT or exact_work <= _LEAST_APPROXIMATE_WORK
     if exact or (exact is None and small) or 50 * k > n:
@@ -175,6 +180,22 @@ def _choose_search(points: Any, k: int, exact: bool | None, run: Run) -> Search:
         search = ApproximateSearch(points, k, run)
     # Points without structure need so wide a beam that measuring all pairs can be quicker.
     return ProductSearch(points) if exact is None and search.work > exact_work else search
+
+
+def _tree_work(points: Any, k: int) -> float:
+    """Estimate the coordinates that a tree reads: those within twice the last neighbour's distance.
+
+    They are few if the points lie near a surface, or in many clusters, whatever the dimension.
+    """
+    n, width = points.shape
+    n_probes, n_sampled = min(n // 100, 128), min(n // 16, 4096)
+    drawn = points[np.random.default_rng(0).choice(n, n_probes + n_sampled, replace=False)]
+    search = ProductSearch(points, keep_tiles=False)
+    with _serial_blas():
+        reaches = 4 * search.nearest(drawn[:n_probes], k).distances[:, -1]
+    probes, sample = np.split(drawn * search.centred.scale, [n_probes])
+    within = [squared_norms(sample - x) <= reach for x, reach in zip(probes, reaches, strict=True)]
+    return float(np.mean(within)) * n * width
 
 
 def _point_names(names: Any, count: int) -> Names:
