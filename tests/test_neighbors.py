@@ -168,7 +168,7 @@ def test_a_tree_is_chosen_for_wide_points_only_near_a_surface():
     def search(points):
         return NeighborIndex(points, 10, "euclidean", None, Run())._search
 
-    curve = np.sin(normal(3000, 1) * np.arange(1, 13) / 4)
+    curve = np.sin(np.random.default_rng(0).random((3000, 1)) * np.arange(1, 11))
     assert isinstance(search(curve), TreeSearch)
-    assert not isinstance(search(normal(3000, 12)), TreeSearch)
+    assert not isinstance(search(normal(3000, 10)), TreeSearch)
     np.testing.assert_allclose(dense(tc.knn_graph(curve)), plain_graph(curve, 10), atol=1e-6)

@@ -82,7 +82,7 @@ def run(data: Path, only: list[str]) -> None:
         for size in sizes or SIZES
         for row in measure(generator, size, tasks)
     ]
-    report(pd.DataFrame(rows).set_index(["size", "task", "generator"]))
+    report(pd.DataFrame(rows).set_index(["size", "task", "generator"]).sort_index())
     if threaded := [task for task in _THREADED if task in tasks]:
         size = max(sizes, default=_THREADED_EDGES)
         rows = {name: two_thread_gains(Case(name, size), threaded) for name in generators[:2]}
