@@ -28,6 +28,7 @@ class BandPlan(NamedTuple):
     width: float = 6.0  # the band's edges over the border's, at most
     share: float = 0.2  # of a part's load, at most
     steps: int = 8  # of pinning
+    least: float = 0.0  # edges on each side, which widens the band around a short border
 
 
 def cut_bands(level: Level, goal: Goal, parts: Parts, plan: BandPlan) -> bool:
@@ -105,6 +106,7 @@ def _grow(
     arcs = 0.0
     for v in border:
         arcs += plan.width / 2 * (offsets[v + 1] - offsets[v])
+    arcs = max(arcs, plan.least)
     head, tail = -1, 0
     while head < tail and arcs > 0:
         reached = border if head < 0 else neighbors[offsets[band[head]] : offsets[band[head] + 1]]

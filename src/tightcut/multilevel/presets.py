@@ -7,10 +7,10 @@ from tightcut.multilevel.cycle import Plan
 from tightcut.multilevel.evolution import Strategy
 from tightcut.multilevel.passes import MovePlan
 
-_MOVES = Plan(MovePlan(passes=3, patience=50))
-_FLOWS = Plan(MovePlan(passes=3, patience=100), BandPlan(rounds=1))
+_MOVES = MovePlan(passes=3, patience=50)
 _SEARCHES = MovePlan(passes=2, patience=100, pair_passes=1, local_work=0.5, local_patience=40)
-_THOROUGH = Plan(_SEARCHES, BandPlan(rounds=1))
+_BANDS = BandPlan(rounds=1)
+_BOTTLENECK_BANDS = BandPlan(rounds=1, least=8000.0)
 _WIDE_BANDS = BandPlan(rounds=2, width=16.0, share=0.45, steps=14)
 
 
@@ -33,18 +33,32 @@ def _exploring(plan: Plan) -> tuple[Plan, ...]:
 
 
 RATIO_CUT = {
-    "fast": Strategy(_varied(replace(_MOVES, tries=0, beam=0.5, nodes_per_part=18))),
-    "default": Strategy(_varied(replace(_FLOWS, tries=2, beam=1)), starts=2, rounds=1),
+    "fast": Strategy(
+        (Plan(_MOVES, tries=0, beam=0.5, nodes_per_part=18, growth=12.0, size_penalties=(0.0,)),)
+    ),
+    "default": Strategy(
+        _varied(Plan(MovePlan(3, 100), _BOTTLENECK_BANDS, tries=2, beam=2, tolerance=2.0)),
+        starts=2,
+        rounds=1,
+    ),
     "best": Strategy(
-        _exploring(replace(_THOROUGH, tries=12, beam=2)), 10, rounds=4, brood=4, walks=2
+        _exploring(Plan(_SEARCHES, _BOTTLENECK_BANDS, tries=12, beam=2, tolerance=2.0)),
+        starts=10,
+        rounds=3,
+        brood=3,
+        walks=2,
     ),
 }
 
 PARTITION = {
     "fast": Strategy((Plan(MovePlan(3, 40, pair_passes=1), nodes_per_part=24),)),
-    "default": Strategy((replace(_THOROUGH, forking=0.25, beam=0.5),), starts=2, rounds=1),
-    "best": Strategy(_exploring(replace(_THOROUGH, tries=8)), starts=8, rounds=3, brood=4),
+    "default": Strategy((Plan(_SEARCHES, _BANDS, forking=0.25, beam=0.5),), starts=2, rounds=1),
+    "best": Strategy(_exploring(Plan(_SEARCHES, _BANDS, tries=8)), starts=8, rounds=3, brood=4),
 }
 
 # The bisections that first divide the coarsest level of a partition.
-SPLITS = {"fast": replace(_MOVES, tries=2, nodes_per_part=16), "default": _MOVES, "best": _MOVES}
+SPLITS = {
+    "fast": Plan(_MOVES, tries=2, nodes_per_part=16),
+    "default": Plan(_MOVES),
+    "best": Plan(_MOVES),
+}
