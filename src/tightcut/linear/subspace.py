@@ -8,6 +8,7 @@ from tightcut.linear.laplacian import laplacian_product
 
 # A direction that keeps less of its squared length than this is rounding error.
 _NEGLIGIBLE = 1e-24
+_BLOCK = 8192  # nodes rotated at once, which needs no second copy of the basis
 
 
 class Subspace:
@@ -47,19 +48,21 @@ class Subspace:
     def extend(self, direction: Floats) -> bool:
         """Add what is new in ``direction``, and return whether anything was."""
         known = self._vectors[: self._first + self.size]
-        direction = direction / (max(direction.max(), -direction.min()) or 1.0)
-        weighted = self.masses * direction
+        # The work is done in the rows that the new vector and its product will take.
+        scale = max(direction.max(), -direction.min()) or 1.0
+        direction = np.divide(direction, scale, out=self._vectors[len(known)])
+        weighted = np.multiply(self.masses, direction, out=self._products[self.size])
         first_length = length = weighted @ direction
         for _ in range(3):
-            direction = direction - (known @ weighted) @ known
-            weighted = self.masses * direction
+            direction -= np.dot(known @ weighted, known, out=weighted)
+            np.multiply(self.masses, direction, out=weighted)
             length, length_before = weighted @ direction, length
             if length > 1e-3 * length_before:
                 break
         if not length > _NEGLIGIBLE * first_length or len(known) == len(direction):
             return False
         new, self.size = self.size, self.size + 1
-        np.multiply(direction, length**-0.5, out=self.basis[new])
+        direction *= length**-0.5
         self._products[new] = laplacian_product(self.adjacency, self.basis[new])
         self.laplacian[new] = self.laplacian[:, new] = self.basis @ self._products[new]
         return True
@@ -68,10 +71,13 @@ class Subspace:
         """Keep only the span of these coordinates; return the matrix that converts old ones."""
         orthonormal, triangle = np.linalg.qr(np.array([self._padded(row) for row in kept]).T)
         rotation = (orthonormal * np.copysign(1, np.diag(triangle))).T
-        vectors, products = self.vector(rotation), self.product(rotation)
         laplacian = rotation @ self.laplacian @ rotation.T
+        for rows in self.basis, self._products[: self.size]:
+            for first in range(0, len(self.masses), _BLOCK):
+                block = rows[:, first : first + _BLOCK]
+                block[: len(rotation)] = rotation @ block
         self.size = len(rotation)
-        self.basis[:], self._products[: self.size], self.laplacian[:] = vectors, products, laplacian
+        self.laplacian[:] = laplacian
         return rotation
 
     def _padded(self, coordinates: Floats) -> Floats:
