@@ -162,3 +162,12 @@ def test_bad_input(options, table, message):
 
 def test_scikit_learn_checks():
     check_estimator(tc.SparsePCA(), on_skip=None)
+
+
+def test_long_path_rises_and_stays_near_separate_fits():
+    table, sizes = factor_table(1, 30, 900), [110, 120, 130, 200]
+    path = tc.SparsePCA().path(table, sizes)
+    fits = [tc.SparsePCA(1, size).fit(table).explained_variance_[0] for size in sizes]
+    assert list(map(len, path.supports)) == sizes
+    assert (np.diff(path.explained_variance) > 0).all()
+    assert path.explained_variance == pytest.approx(fits, rel=0.01)

@@ -95,7 +95,8 @@ class SparsePCA(Projection):
         """Return the first component for each number of loadings, without fitting the estimator.
 
         The default is every number for up to 100 columns, and else up to 100 spread evenly in
-        their logarithm. Pass a ``range`` for all of them.
+        their logarithm. Pass a ``range`` for all of them. Above 100 loadings most sizes start only
+        from the size before, so ``fit`` may find slightly more variance.
         """
         reader = clone(self)
         _, covariance, _ = reader._covariance_of(X)
@@ -104,12 +105,11 @@ class SparsePCA(Projection):
             spread = np.geomspace(1, width, _PATH_SIZES).round().astype(int)
             n_nonzero = spread if width > _PATH_SIZES else range(1, width + 1)
         sizes = np.unique(_check_sizes(n_nonzero, width))
-        rows, variances, found = [], [], None
+        rows, variances = [], []
         with Run(1, self.progress, self.time_limit, self.random_state) as run:
             search = ComponentSearch(covariance, check_effort(self.effort), run)
-            for i, size in enumerate(sizes):
-                run.report("sparsity path", i / len(sizes))
-                found = search.with_size(size, start=found)
+            for done, found in enumerate(search.along(sizes), 1):
+                run.report("sparsity path", done / len(sizes))
                 rows.append(sparse.csr_array(oriented(found[None])))
                 variances.append(found @ covariance.product(found))
         explained = np.array(variances)

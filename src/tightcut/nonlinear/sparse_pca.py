@@ -5,8 +5,9 @@ the inner step a soft threshold. The k-support norm, which is the 2-norm on vect
 non-zero entries, makes it keep the k largest, and so lets a user ask for a number of loadings.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,8 @@ _EXCHANGE_POOL = 32
 _EXCHANGES_TRIED = 4
 _FEW_LOADINGS = 20  # up to here, the promising exchanges are all solved exactly
 _EXCHANGES_SOLVED = 48
+# Large supports of nearly one size are alike, so a path tries fresh starts only at this spacing.
+_ALWAYS_SEARCHED, _SEARCH_SPACING = 100, 1.5
 
 
 class SoftThresholdStep:
@@ -136,13 +139,27 @@ class ComponentSearch:
         best = min(descents, key=lambda descent: descent.value)
         return best_loadings(self.covariance, np.flatnonzero(best.vector))
 
-    def with_size(self, size: int, start: Floats | None = None) -> Floats:
-        """Return a component with at most ``size`` loadings, no worse than such a ``start``."""
+    def with_size(self, size: int) -> Floats:
+        """Return a component with at most ``size`` loadings."""
+        return self._best_descent(size, self._starts(size))
+
+    def along(self, sizes: Indices) -> Iterator[Floats]:
+        """Yield a component for each of the rising sizes, each no worse than the one before."""
+        last: list[Floats] = []
+        searched = 0
+        for size in sizes.tolist():
+            starts: Iterable[Floats] = last
+            if size <= _ALWAYS_SEARCHED or size >= _SEARCH_SPACING * searched:
+                starts, searched = chain(last, self._starts(size)), size
+            last = [self._best_descent(size, starts)]
+            yield last[0]
+
+    def _best_descent(self, size: int, starts: Iterable[Floats]) -> Floats:
         if size == len(self.covariance):
             return self.axis
         step = SupportStep(self.covariance, size)
         best, least = self.axis, np.inf
-        for vector in self._starts(size, start):
+        for vector in starts:
             if step.ratio(vector) < np.inf:
                 descent = descend(step, vector, tolerance=1e-12, run=self.run)
                 if descent.value < least * (1 - 1e-12):
@@ -151,9 +168,7 @@ class ComponentSearch:
                 break
         return best
 
-    def _starts(self, size: int, given: Floats | None) -> Iterator[Floats]:
-        if given is not None:
-            yield given
+    def _starts(self, size: int) -> Iterator[Floats]:
         yield best_loadings(self.covariance, _largest(self.covariance.diagonal, size))
         if size == 1:
             return
