@@ -1,39 +1,57 @@
-"""Balanced partitioning of the Walshaw meshes at 3% imbalance, as multiples of METIS."""
+"""Balanced partitioning at 3% imbalance, as multiples of METIS's cut and time."""
 
 import pandas as pd
+from scipy import sparse
 
 from benchmarks import partitioners
 from benchmarks.harness import geometric_mean, load_matrix, print_table, timed
 
-SOLVERS = {
+QUICK = {
     "METIS": partitioners.metis,
     "fast": partitioners.tightcut("fast"),
-    "KaMinPar": partitioners.kaminpar_default,
     "default": partitioners.tightcut("default"),
-    "Mt-KaHyPar quality": partitioners.mtkahypar_quality,
+}
+ALL = QUICK | {
     "best": partitioners.tightcut("best"),
+    "KaMinPar": partitioners.kaminpar_default,
+    "Mt-KaHyPar quality": partitioners.mtkahypar_quality,
     "KaHIP strong": partitioners.kahip_strong,
 }
 TARGETS = """Targets. fast: cut and time at most METIS's. default: cut 0.92 in 8 times its time.
 best: 0.99 of KaHIP strong's cut in half its time."""
+# Social graphs, many parts, and disconnected graphs, whose components are joined by "+".
+AWKWARD = {
+    "email-Enron": (2, 32, 1024),
+    "com-dblp": (32, 1024),
+    "copter2": (1024,),
+    "4elt+cs4+power+ca-GrQc": (2, 32),
+}
 SEEDS = (0, 1)
 
 
 def run(data, only):
-    names = only or [*pd.read_csv(data / "walshaw.csv").graph, "copter2"]
+    names = [*pd.read_csv(data / "walshaw.csv").graph, "copter2"]
+    ALL["best"](load_matrix(data, names[0]))(3, 0.03, 0)  # loads the kernels
+    meshes = {name: (2, 8, 32) for name in names if name in (only or names)}
+    if meshes:
+        _compare("Walshaw graphs", data, meshes, ALL)
+        print(TARGETS)
+    if not only or "awkward" in only:
+        _compare("Awkward cases", data, AWKWARD, QUICK)
+
+
+def _compare(title, data, cases, solvers):
     cuts, times = {}, {}
-    for name in names:
-        matrix = load_matrix(data, name)
-        solvers = {title: prepare(matrix) for title, prepare in SOLVERS.items()}
-        solvers["best"](3, 0.03, 0)  # loads the kernels
-        for k in (2, 8, 32):
-            figures = {title: _measure(matrix, solve, k) for title, solve in solvers.items()}
+    for name, part_counts in cases.items():
+        matrix = sparse.block_diag([load_matrix(data, part) for part in name.split("+")], "csr")
+        prepared = {solver: prepare(matrix) for solver, prepare in solvers.items()}
+        for k in part_counts:
+            figures = {solver: _measure(matrix, solve, k) for solver, solve in prepared.items()}
             cut, time = figures.pop("METIS")
-            cuts[f"{name} {k}"] = {title: pair[0] / cut for title, pair in figures.items()}
-            times[f"{name} {k}"] = {title: pair[1] / time for title, pair in figures.items()}
-    print_table("Cut over METIS's", cuts)
-    print_table("Time over METIS's", times)
-    print(TARGETS)
+            cuts[f"{name} {k}"] = {solver: pair[0] / cut for solver, pair in figures.items()}
+            times[f"{name} {k}"] = {solver: pair[1] / time for solver, pair in figures.items()}
+    print_table(f"{title}: cut over METIS's", cuts)
+    print_table(f"{title}: time over METIS's", times)
 
 
 def _measure(matrix, solve, k):
