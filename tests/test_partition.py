@@ -172,3 +172,10 @@ def test_a_partition_by_gpmetis_is_read_and_not_made_worse(command, tmp_path):
     ours = tmp_path / "ours.part.8"
     command("partition", mesh, "-k", 8, "--init", f"{mesh}.part.8", "--effort", "fast", "-o", ours)
     assert cut_of(GRAPHS["grid"], np.loadtxt(ours, int)) <= cut_of(GRAPHS["grid"], theirs)
+
+
+def test_a_part_in_two_pieces_does_not_make_up_for_an_empty_one():
+    with pytest.raises(tc.InputError, match="no connected parts"):
+        tc.partition(
+            nx.Graph([(0, 1), (2, 3)]), 3, imbalance=0.5, fixed={0: 0, 2: 0, 1: 2}, connected=True
+        )

@@ -24,7 +24,7 @@ def connect_parts(cycle: Cycle, level: Level, labels: Labels) -> Labels | None:
         labels = _absorb_strays(level, labels, upper)
         loads = sum_by(labels, level.sizes, len(upper))
         pieces, _ = label_components(within_parts(level.adjacency, labels))
-        if (loads <= upper).all() and pieces == len(upper):
+        if (loads <= upper).all() and pieces == len(upper) == len(np.unique(labels)):
             return labels
         for part in np.flatnonzero(loads > upper):
             labels = _pass_load_on(cycle, level, labels, int(part))
