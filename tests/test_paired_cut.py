@@ -88,3 +88,9 @@ def test_command_with_hard_and_soft_pairs(command, tmp_path):
     assert (soft["value"], soft["violations"]) == (1 / 7, [["cannot_link", "a", "b"]])
     assert "broken pairs" in command(*call, "--soft").out
     assert command(*call, "--must-link", pairs).code == 2
+
+
+def test_an_isolated_node_in_a_pair_adds_to_the_size_of_its_side():
+    graph = tc.Graph.from_edges([0, 0, 0, 2], [1, 2, 3, 3], [0, 2, 4, 10])
+    cut = tc.best_cut(graph, "cheeger", must_link=[(1, 3)], cannot_link=[(3, 2)])
+    assert (cut.value, cut.size) == (7, 2)

@@ -50,7 +50,10 @@ def _search(
         return find_clusters(graph, guide, 2, pairs, given, effort, run).astype(bool)
 
     if isinstance(balance, MeasureBalance):
-        return min([search(balance, run), *starts], key=value)
+        best = min([search(balance, run), *starts], key=value)
+        # That search gives isolated nodes no size, and cannot share out those that pairs bind.
+        miscounted = not (balance.by_volume or graph.volumes[pairs.ends].all())
+        return _flip_blocks(graph, balance, pairs, best, run) if miscounted else best
     # Only built-in balances carry over to coarse graphs, so their cuts start a descent.
     guesses = [search(as_balance(*guide), untimed(run)) for guide in _GUIDES]
     guesses += [start for start in starts if value(start) < np.inf]

@@ -125,6 +125,8 @@ def bind_must_links(
             raise InputError(f"the must-links tie {tied}, which conflicts with {k} parts")
         groups = components.view(np.uint32)
         level = merge(level, groups, count)
+        # An isolated node that is tied to one with edges counts in full.
+        level.sizes[:] = np.bincount(groups, balance.measures(graph)) * (level.sizes > 0)
     if np.count_nonzero(level.sizes) < k:
         level.sizes[level.sizes == 0] = level.sizes[level.sizes > 0].min(initial=1.0)
     return level, groups
