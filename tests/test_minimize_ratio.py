@@ -165,3 +165,15 @@ def test_the_command(command, tmp_path):
     assert found["nodes"] == [0, 1, 2, 3, 4, 7]
     assert command("densest", edges, "-o", tmp_path / "set.csv").code == 0
     assert command("densest", edges, "--seed", 99).code == 2
+
+
+@pytest.mark.parametrize("objective, least", [("cheeger", 1 / 2), ("ratio_cut", 5 / 6)])
+def test_isolated_nodes_alone_are_no_side_of_a_constrained_cut(objective, least):
+    path = np.pad(np.eye(4, k=1), (0, 1))
+    assert tc.constrained_cut(path, 4, objective=objective, exclude=3).value == pytest.approx(least)
+
+
+def test_a_better_cut_keeps_the_limits_of_a_constrained_cut():
+    cut = tc.constrained_cut(two_triangles(), 0, max_weight=2, node_weights="size")
+    certificate = tc.certify(cut)
+    assert certificate.better_cut is None and certificate.verify()

@@ -51,10 +51,14 @@ def bounded_cut(
 
     sides = Measure(summed(balance.measures(graph)))
     total = sides.weights.sum()
+    bounds = [Constraint(Measure(summed(weights)), bound.low, bound.high)]
+    if not (balance.by_volume or graph.volumes.all()):  # isolated nodes alone are no side
+        linked = summed(graph.volumes > 0)
+        bounds.append(Constraint(Measure(linked), 1, linked.sum() - 1))
     program = SetProgram(
         CutWeight(_contracted(graph, merged, len(region) + 1)),
         Concave(sides, lambda inside: balance.of_sides(inside, total - inside)),
-        [Constraint(Measure(summed(weights)), bound.low, bound.high)],
+        bounds,
         np.append(seeds[region], False),
         np.append(excluded[region], True),
     )

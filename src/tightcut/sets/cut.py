@@ -1,5 +1,6 @@
 """A set of nodes with the figures that say how good a cut it is."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,8 @@ class Problem:
     max_volume: float | None = None
     must_link: Indices = field(default_factory=lambda: _NO_NODES.reshape(0, 2))
     cannot_link: Indices = field(default_factory=lambda: _NO_NODES.reshape(0, 2))
+    # A further test of a mask. Lower bounds hold without it, so only better cuts are put to it.
+    admits: Callable[[Mask], bool] | None = None
 
 
 class Cut(Result):

@@ -166,6 +166,10 @@ class Constraint:
         high = self.high + _ROUNDING * abs(self.high)
         return np.maximum(np.maximum(low - values, values - high), 0.0)
 
+    def admits(self, mask: Mask) -> bool:
+        """Whether a set meets the demand."""
+        return not self.violation(self.function.value(mask))
+
     def __bool__(self) -> bool:
         raise InputError("write a <= f <= b as two constraints, f >= a and f <= b")
 

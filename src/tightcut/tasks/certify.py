@@ -66,7 +66,8 @@ def certify(
     proofs = ledger.needed_proofs() if ledger.bound > 0 else ()
     bound = min(ledger.bound, ledger.best.value)
     method = " and ".join(dict.fromkeys(proof.method for proof in proofs)) or "no cut is negative"
-    better = None if ledger.best is cut else ledger.best
+    admitted = cut.problem.admits is None or cut.problem.admits(ledger.best.mask)
+    better = ledger.best if admitted and ledger.best is not cut else None
     return Certificate(cut, bound, *compare(cut.value, bound), method, better, proofs, region_flow)
 
 

@@ -112,7 +112,8 @@ def constrained_cut(
     with Run(n_jobs, progress, time_limit, random_state) as run:
         mask = bounded_cut(graph, balance, bound, *pins, start, check_effort(effort), run)
     max_volume = max_weight if weights is graph.volumes else None
-    problem = Problem(balance, np.flatnonzero(pins[0]), np.flatnonzero(pins[1]), max_volume)
+    held, barred = map(np.flatnonzero, pins)
+    problem = Problem(balance, held, barred, max_volume, admits=bound.admits)
     return Cut(graph, np.flatnonzero(mask), problem)
 
 
