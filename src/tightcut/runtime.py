@@ -29,16 +29,14 @@ class Run:
         n_jobs: int | None = -1,
         progress: Progress = False,
         time_limit: float | None = None,
-        random_state: int | None = 0,
+        random_state: Any = 0,
     ) -> None:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise InputError(f"progress must be True, False or a function, not {progress!r}")
-        if random_state is None:
-            random_state = int.from_bytes(os.urandom(4))
-        self.seed = check_integer("random_state", random_state)
+        self.seed = read_seed(random_state)
         self.n_threads = _count_threads(n_jobs)
         self.timed = time_limit is not None
-        self._started = time.time()
+        self._started = time.monotonic()
         self._deadline = math.inf
         if time_limit is not None:
             self._deadline = self._started + check_number("time_limit", time_limit)
@@ -60,13 +58,19 @@ class Run:
                 raise error from None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_progress": False, "_bar": None, "_owner": None}
+        # Machines share only the wall clock, so the deadline travels by that.
+        deadline = self._deadline - time.monotonic() + time.time()
+        local = {"_progress": False, "_bar": None, "_owner": None}
+        return {**vars(self), **local, "_deadline": deadline}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _deadline=state["_deadline"] - time.time() + time.monotonic())
 
     @property
     def seconds_left(self) -> float:
         """Time to the deadline: infinite without one, negative once it has passed."""
         self.check_interrupt()
-        return self._deadline - time.time()
+        return self._deadline - time.monotonic()
 
     @property
     def expired(self) -> bool:
@@ -84,7 +88,7 @@ class Run:
             return
         if callable(self._progress):
             self._progress(stage, share_done)
-        elif time.time() - self._started > _QUIET_SECONDS:
+        elif time.monotonic() - self._started > _QUIET_SECONDS:
             self._bar = self._bar or _start_bar()
             self._bar.update(self._bar.task_ids[0], description=stage, completed=share_done)
 
@@ -127,6 +131,15 @@ class Run:
             if stage is not None:
                 self.report(stage, len(collected) / count)
         return collected
+
+
+def read_seed(random_state: Any) -> int:
+    """Return a seed: the number given, one drawn from a NumPy generator, or for None any."""
+    if random_state is None:
+        return int.from_bytes(os.urandom(4))
+    if hasattr(random_state, "bytes"):
+        return int.from_bytes(random_state.bytes(4))
+    return check_integer("random_state", random_state)
 
 
 def _count_threads(n_jobs: int | None) -> int:

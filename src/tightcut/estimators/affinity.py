@@ -14,7 +14,7 @@ from tightcut.checks import check_choice, check_integer
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph
 from tightcut.graph.neighbors import NeighborIndex, affinities_from_distances
-from tightcut.runtime import Run
+from tightcut.runtime import Run, read_seed
 
 MAX_KERNEL_POINTS = 15_000
 _PRECOMPUTED = ("precomputed", "precomputed_nearest_neighbors")
@@ -50,13 +50,11 @@ class GraphEstimator(BaseEstimator):
         return X
 
     def _task_arguments(self) -> dict[str, Any]:
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState | np.random.Generator):
-            seed = int.from_bytes(seed.bytes(4))
+        seed = read_seed(self.random_state)
         options = {"effort": self.effort, "time_limit": self.time_limit, "n_jobs": self.n_jobs}
         return {**options, "random_state": seed, "progress": bool(self.verbose)}
 
-    def _fit_graph(self, X: Any, seed: int | None) -> Graph:
+    def _fit_graph(self, X: Any, seed: int) -> Graph:
         """Build the graph of validated rows, and keep what new rows will be compared with."""
         if not callable(self.affinity):
             check_choice("affinity", self.affinity, _AFFINITIES)
