@@ -92,6 +92,7 @@ def python(code, *arguments, **options):
     return subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)], **streams)
 
 
+@pytest.mark.subprocess
 def test_help_imports_nothing_heavy_and_a_small_file_needs_no_pandas(friends):
     code = """
 import contextlib, sys
@@ -106,6 +107,7 @@ for arguments, heavy in (["--help"], "numpy"), (["info", sys.argv[1]], "pandas")
 
 
 @posix
+@pytest.mark.subprocess
 def test_a_closed_pipe_leaves_no_traceback(friends):
     reading, writing = os.pipe()
     os.close(reading)
@@ -115,6 +117,7 @@ def test_a_closed_pipe_leaves_no_traceback(friends):
 
 
 @posix
+@pytest.mark.subprocess
 @pytest.mark.parametrize(
     "busy",
     [

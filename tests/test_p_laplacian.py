@@ -3,7 +3,7 @@ import pytest
 from scipy import linalg, sparse
 
 import tightcut as tc
-from tests.gallery import karate, random_graph, two_triangles
+from tests.gallery import karate, random_graph, set_values, two_triangles
 
 
 def equation_error(graph, masses, pair, p):
@@ -52,7 +52,9 @@ def test_an_unfinished_vector_says_so():
 def test_the_eigenvalue_nears_the_cheeger_cut_as_p_nears_one():
     graph = karate()
     pairs = [tc.p_spectral(graph, p) for p in (1.5, 1.1, 1.01)]
-    gaps = [abs(pair.value / pair.cut.value - 1) for pair in pairs]
+    # Rounding decides whether ``cut`` is this level set or a better one among the tied entries.
+    steps = [pair.vector > (pair.vector.min() + pair.vector.max()) / 2 for pair in pairs]
+    gaps = abs([pair.value for pair in pairs] / set_values(graph, steps, "cheeger") - 1)
     assert gaps[2] < min(gaps[1], 0.02)
     assert pairs[2].cut.value <= tc.fiedler(graph, "cheeger").cut.value
     assert all((np.diff(pair.history) <= 0).all() for pair in pairs)

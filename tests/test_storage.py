@@ -120,6 +120,7 @@ def test_a_stored_graph_is_pickled_as_its_path(tmp_path):
         pickle.loads(pickled)
 
 
+@pytest.mark.subprocess
 def test_a_dask_cluster_gives_the_answers_of_one_thread(tmp_path):
     distributed = pytest.importorskip("distributed")
     graph = stored(gallery.random_graph(0, 150, 0.02), tmp_path)
