@@ -8,6 +8,7 @@ import numpy as np
 from tightcut.arrays import Floats, Indices
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph, require_cuttable
+from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import as_balance
 from tightcut.sets.cut import Cut, Problem
 from tightcut.sets.scores import Scores
@@ -16,7 +17,13 @@ from tightcut.sets.sweep import best_end, descending, sweep_order
 
 
 def sweep(
-    graph: Any, scores: Any, objective: Any = "conductance", *, min_fraction: float = 0.0
+    graph: Any,
+    scores: Any,
+    objective: Any = "conductance",
+    *,
+    min_fraction: float = 0.0,
+    n_jobs: int | None = -1,
+    progress: Progress = False,
 ) -> Cut:
     """Return the best cut between the nodes with the highest scores and the rest.
 
@@ -28,6 +35,7 @@ def sweep(
             ``HardBalance``, a symmetric function of a boolean mask, or a convex functional. The
             last two are called once for each level set.
         min_fraction: The least share of the objective's measure that each side must hold.
+        n_jobs, progress: Accepted as by every task; a sweep is one pass on one thread.
 
     Returns:
         For ``Scores`` or a mapping the high side, where the seeds are; otherwise the smaller
@@ -42,7 +50,8 @@ def sweep(
     require_cuttable(graph)
     indices, values = read_scores(graph, scores)
     order = descending(values) if indices is None else indices[descending(values)]
-    curve = sweep_order(graph, order, problem.balance)
+    with Run(n_jobs, progress):
+        curve = sweep_order(graph, order, problem.balance)
     best = curve.best_prefix()
     if best is None:
         raise InputError("no level set of the scores is a cut with the balance asked for")
