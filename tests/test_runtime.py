@@ -1,8 +1,9 @@
-"""The seed and the deadline of a run."""
+"""The seed, the deadline and the workers of a run."""
 
 import pickle
 import time
 
+import joblib
 import numpy as np
 import pytest
 
@@ -32,3 +33,11 @@ def test_a_deadline_reaches_a_machine_that_started_at_another_time(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: 1010.0)
     monkeypatch.setattr(time, "monotonic", lambda: 777.0)
     assert pickle.loads(sent).seconds_left == 50
+
+
+@pytest.mark.subprocess
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+def test_a_closure_reaches_the_workers_of_a_joblib_backend(backend):
+    offset = 10
+    with joblib.parallel_config(backend):
+        assert Run().map(lambda item: item + offset, range(3)) == [10, 11, 12]

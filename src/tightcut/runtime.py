@@ -109,9 +109,7 @@ class Run:
         items = list(items)
         outermost = len(items) > 1 and threading.get_ident() == self._owner
         if outermost and _joblib_backend_chosen():
-            from joblib import Parallel, delayed
-
-            return list(Parallel(n_jobs=-1)(delayed(function)(item) for item in items))
+            return _map_by_joblib(function, items)
         if not (outermost and threaded and self.n_threads > 1):
             return self._collect(map(function, items), len(items), stage)
         pool = ThreadPoolExecutor(min(self.n_threads, len(items)))
@@ -161,6 +159,15 @@ def _joblib_backend_chosen() -> bool:
         return False
     backend, _ = parallel.get_active_backend(prefer="threads")
     return not getattr(backend, "supports_sharedmem", False)
+
+
+def _map_by_joblib(function: Callable[[Item], Outcome], items: list[Item]) -> list[Outcome]:
+    from joblib import Parallel, delayed, parallel, wrap_non_picklable_objects
+
+    # Only this backend cannot pickle a closure, and the others share large arrays if unwrapped.
+    if isinstance(parallel.get_active_backend()[0], parallel.BACKENDS["multiprocessing"]):
+        function = wrap_non_picklable_objects(function, keep_wrapper=False)
+    return list(Parallel(n_jobs=-1)(delayed(function)(item) for item in items))
 
 
 def _start_bar() -> Any:
