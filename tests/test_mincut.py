@@ -3,9 +3,16 @@
 import numpy as np
 import pytest
 
+import tightcut as tc
 from tests.gallery import all_sets, random_graph
 from tightcut.flow.descent import descend
-from tightcut.flow.mincut import cut_weight, minimum_cut, region_network, smallest_source_side
+from tightcut.flow.mincut import (
+    cut_weight,
+    minimum_cut,
+    push_flow,
+    region_network,
+    smallest_source_side,
+)
 
 REGION = np.array([7, 0, 3, 1, 9, 4, 8, 5])
 SUBSETS = np.vstack([np.zeros((1, 8), bool), all_sets(8), np.ones((1, 8), bool)])
@@ -44,3 +51,27 @@ def test_the_descent_finds_the_best_subset(pinned):
         best, ratio = descend(network, volumes, 2.0)
         assert ratio == pytest.approx((cuts_of(graph, subsets) / (subsets @ volumes)).min())
         assert ratio == pytest.approx(cuts_of(graph, best[None])[0] / volumes[best].sum())
+
+
+def spread_along_a_path(n):
+    """Tiny excesses everywhere, which must all reach the first node."""
+    excess = np.where(np.arange(n) % 2, 0.5 / n, 0.0)
+    excess[0] = -1
+    return tc.Graph.from_edges(np.arange(n - 1), np.arange(1, n)), excess
+
+
+def poured_into_a_hub(n):
+    """One excess, of which each leaf takes a little and hands the rest back."""
+    excess = np.full(n, -1 / n)
+    excess[0] = 0.9
+    return tc.Graph.from_edges(np.zeros(n - 1, int), np.arange(1, n)), excess
+
+
+@pytest.mark.parametrize("make", [spread_along_a_path, poured_into_a_hub])
+def test_work_is_linear_on_paths_and_stars(make):
+    n = 5000
+    graph, excess = make(n)
+    network = region_network(graph, np.arange(n))
+    network.excess[:] += excess
+    assert push_flow(network, 100 * n) > 0
+    assert not minimum_cut(network).any()

@@ -15,6 +15,7 @@ from tightcut.graph.core import Graph
 from tightcut.jit import kernel, subroutine
 
 ARCS_PER_CALL = 50_000_000  # a kernel returns this often, so that an interrupt gets through
+_PASSES_A_PHASE = 4  # over the arcs, after which the heights are measured even without relabels
 _NO_LABELS = np.empty(0, np.int32)
 
 
@@ -31,6 +32,7 @@ class Network(NamedTuple):
     excess: Floats  # positive: flow that seeks the sink; negative: room to reach it
     heights: Unsigned
     queue: Unsigned
+    cursors: Unsigned  # the arc that each node last pushed along
 
 
 def region_network(graph: Graph, nodes: Indices) -> Network:
@@ -92,16 +94,16 @@ def _extend(old: Network, adjacency: Adjacency, nodes: Indices, slots: Unsigned)
 def _empty_network(adjacency: Adjacency, nodes: Indices) -> Network:
     """Each node gets room for all its edges, so that its arcs stay put when the region grows."""
     n = len(nodes)
-    starts, ends = np.empty(n, np.uint32), np.empty(n, np.uint32)
+    starts, ends, cursors = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.uint32)
     room = np.int64(0)
     for i in range(n):
-        starts[i] = ends[i] = room
+        starts[i] = ends[i] = cursors[i] = room
         room += np.int64(adjacency.offsets[nodes[i] + 1] - adjacency.offsets[nodes[i]])
     heads, mirrors, residuals = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
     to_source, to_sink, excess = np.zeros(n), np.zeros(n), np.zeros(n)
     heights, queue = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
     return Network(
-        starts, ends, heads, mirrors, residuals, to_source, to_sink, excess, heights, queue
+        starts, ends, heads, mirrors, residuals, to_source, to_sink, excess, heights, queue, cursors
     )
 
 
@@ -118,7 +120,7 @@ def _link(
 ) -> None:
     """Add the arcs and terminal edges; those among the first ``n_linked`` nodes are there."""
     offsets, neighbors, weights = adjacency
-    _, ends, heads, mirrors, residuals, to_source, to_sink, excess, _, _ = network
+    _, ends, heads, mirrors, residuals, to_source, to_sink, excess, _, _, _ = network
     for i in range(len(nodes)):
         slots[nodes[i]] = i + 1
     for i in range(len(nodes)):
@@ -203,17 +205,23 @@ def push_flow(network: Network, budget: int) -> int:
     On success the nodes of height n, which cannot reach the sink, are the largest source side.
     """
     size = len(network.heads) + len(network.heights)
-    while _measure_heights(network):
+    while True:
+        reached = _measure_heights(network)
+        if reached == 0:
+            return max(budget - size, 0)
         if budget <= 0:
             return -1
-        budget -= size + _discharge(network, size // 2 + 64)
-    return max(budget - size, 0)
+        _roll_down(network, reached)
+        budget -= size + _discharge(network, size // 2 + 64, _PASSES_A_PHASE * size)
 
 
 @subroutine
-def _measure_heights(network: Network) -> bool:
-    """Set each height to the distance to the sink, or n. Return whether any excess can move."""
-    starts, ends, heads, mirrors, residuals, _, _, excess, heights, queue = network
+def _measure_heights(network: Network) -> int:
+    """Set each height to the distance to the sink, or n, and queue the nodes below n by height.
+
+    Returns their number, or 0 if no excess can move.
+    """
+    starts, ends, heads, mirrors, residuals, _, _, excess, heights, queue, _ = network
     n = len(heights)
     head = tail = np.uint32(0)
     for i in range(n):
@@ -232,43 +240,68 @@ def _measure_heights(network: Network) -> bool:
                 movable |= excess[v] > 0
                 queue[tail] = v
                 tail = np.uint32(tail + 1)
-    return movable
+    return int(np.int64(tail)) if movable else 0
 
 
 @subroutine
-def _discharge(network: Network, relabel_budget: int) -> int:
+def _roll_down(network: Network, reached: int) -> None:
+    """Push once from each node, highest first, so that excesses merge rather than march in file."""
+    starts, ends, heads, _, residuals, _, _, excess, heights, queue, _ = network
+    for i in range(reached - 1, -1, -1):
+        u = queue[np.uint32(i)]
+        if excess[u] <= 0:
+            continue
+        left, height = excess[u], heights[u]
+        for e in range(starts[u], ends[u]):
+            if residuals[e] > 0 and heights[heads[e]] < height:
+                left -= _push(network, e, left)
+                if left == 0:
+                    break
+        excess[u] = left
+
+
+@subroutine
+def _push(network: Network, arc: int, most: float) -> float:
+    amount = min(most, network.residuals[arc])
+    network.residuals[arc] -= amount
+    network.residuals[network.mirrors[arc]] += amount
+    network.excess[network.heads[arc]] += amount
+    return amount
+
+
+@subroutine
+def _discharge(network: Network, relabel_budget: int, most_work: int) -> int:
     """Push excess downhill, first in first out, until the heights are due to be measured again."""
-    starts, ends, heads, mirrors, residuals, _, _, excess, heights, queue = network
+    starts, ends, heads, _, residuals, _, _, excess, heights, queue, cursors = network
     n = len(heights)
     head = tail = work = 0
     for i in range(n):
         if excess[i] > 0 and heights[i] < n:
             queue[tail] = i
             tail += 1
-    while head != tail and relabel_budget > 0:
+    while head != tail and relabel_budget > 0 and work < most_work:
         u = queue[np.uint32(head)]
         head = head + 1 if head < n else 0
         left, height, lowest = excess[u], np.int64(heights[u]), np.int64(n)
-        for e in range(starts[u], ends[u]):
-            if residuals[e] <= 0:
-                continue
-            v = heads[e]
-            if heights[v] >= height:
-                lowest = min(lowest, np.int64(heights[v]))
-                continue
-            amount = min(left, residuals[e])
-            residuals[e] -= amount
-            residuals[mirrors[e]] += amount
-            if excess[v] <= 0 < excess[v] + amount:
-                queue[np.uint32(tail)] = v
-                tail = tail + 1 if tail < n else 0
-            excess[v] += amount
-            left -= amount
-            if left == 0:
-                break
-        excess[u] = left
-        degree = int(np.int64(ends[u]) - np.int64(starts[u]))
-        work += degree
+        # A hub that began at its first arc each time would take quadratic time.
+        first, end, e = starts[u], ends[u], cursors[u]
+        degree = int(np.int64(end) - np.int64(first))
+        for _ in range(degree):
+            work += 1
+            if residuals[e] > 0:
+                v = heads[e]
+                if heights[v] >= height:
+                    lowest = min(lowest, np.int64(heights[v]))
+                else:
+                    idle = excess[v] <= 0
+                    left -= _push(network, e, left)
+                    if idle and excess[v] > 0:
+                        queue[np.uint32(tail)] = v
+                        tail = tail + 1 if tail < n else 0
+                    if left == 0:
+                        break
+            e = np.uint32(e + 1) if e + 1 < end else first
+        excess[u], cursors[u] = left, e
         if left > 0:
             heights[u] = lowest + (lowest < n)
             relabel_budget -= degree + 4

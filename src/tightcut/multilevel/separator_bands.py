@@ -87,7 +87,8 @@ def _split_nodes(adjacency: Adjacency, sizes: Floats, sides: Labels, band: Unsig
             else:
                 excess[exit_] = -_UNCUT
     heights, queue = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
-    return Network(starts, ends, heads, mirrors, residuals, excess, excess, excess, heights, queue)
+    arcs = starts, ends, heads, mirrors, residuals
+    return Network(*arcs, excess, excess, excess, heights, queue, starts.copy())
 
 
 @kernel
