@@ -36,16 +36,17 @@ class Run:
         self.seed = read_seed(random_state)
         self.n_threads = _count_threads(n_jobs)
         self.timed = time_limit is not None
-        self._started = time.monotonic()
         self._deadline = math.inf
         if time_limit is not None:
-            self._deadline = self._started + check_number("time_limit", time_limit)
+            self._deadline = time.monotonic() + check_number("time_limit", time_limit)
         self._progress = progress
-        self._bar: Any = None
+        self._bar: _Bar | None = None
         self._owner: int | None = threading.get_ident()
         self._abandoned = False
 
     def __enter__(self) -> Self:
+        if self._progress is True and sys.stderr is not None and sys.stderr.isatty():
+            self._bar = _Bar()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -77,6 +78,10 @@ class Run:
         """Whether to stop searching and return the best answer so far."""
         return self.seconds_left <= 0
 
+    def untimed(self) -> "Run":
+        """Return a run for a preliminary search, which must not use up the time limit."""
+        return Run(self.n_threads, random_state=self.seed)
+
     def check_interrupt(self) -> None:
         """End a worker whose caller has gone, as after Ctrl-C, which only the main thread sees."""
         if self._abandoned:
@@ -88,9 +93,8 @@ class Run:
             return
         if callable(self._progress):
             self._progress(stage, share_done)
-        elif time.monotonic() - self._started > _QUIET_SECONDS:
-            self._bar = self._bar or _start_bar()
-            self._bar.update(self._bar.task_ids[0], description=stage, completed=share_done)
+        elif self._bar is not None:
+            self._bar.update(stage, share_done)
 
     def map(
         self,
@@ -170,13 +174,22 @@ def _map_by_joblib(function: Callable[[Item], Outcome], items: list[Item]) -> li
     return list(Parallel(n_jobs=-1)(delayed(function)(item) for item in items))
 
 
-def _start_bar() -> Any:
-    from rich.console import Console
-    from rich.progress import Progress as Bar
+class _Bar:
+    """A progress bar that a timer shows, since a long first step reports nothing."""
 
-    console = Console(stderr=True)
-    bar = Bar(console=console, transient=True, disable=not console.is_terminal)
-    bar.add_task("", total=1.0)
-    bar.start()
-    console.show_cursor()  # Ctrl-C kills the command outright, which would leave it hidden
-    return bar
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress as Display
+
+        self._display = Display(console=Console(stderr=True), transient=True)
+        self._task = self._display.add_task("working", total=None)
+        self._timer = threading.Timer(_QUIET_SECONDS, self._display.start)
+        self._timer.start()
+
+    def update(self, stage: str, share_done: float) -> None:
+        self._display.update(self._task, description=stage, completed=share_done, total=1.0)
+
+    def stop(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        self._display.stop()

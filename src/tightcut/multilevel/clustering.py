@@ -51,7 +51,7 @@ def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> 
     """
     if k in (1, np.count_nonzero(part_loads(level, label_components(level.adjacency)[1]))):
         return least_clusters(level, ratio_goal(shape, k, 0.0), effort, run)
-    labels = _standouts(level, k, untimed(run))
+    labels = _standouts(level, k, run.untimed())
     taken = int(labels.max()) + 1
     rest = labels < 0
     labels[rest] = taken + _sizeable_clusters(keep(level, rest), shape, k - taken, effort, run)
@@ -61,11 +61,6 @@ def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> 
 def usable_load(level: Level, k: int) -> float:
     """Return the load below which one of k clusters is a speck."""
     return _USABLE * float(level.sizes.sum()) / k
-
-
-def untimed(run: Run) -> Run:
-    """Return a run for a preliminary search, which must not use up the time limit."""
-    return Run(run.n_threads, random_state=run.seed)
 
 
 def _standouts(level: Level, k: int, run: Run) -> Labels:

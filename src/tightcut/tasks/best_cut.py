@@ -116,7 +116,7 @@ def _find_general_cut(
     from tightcut.tasks.one_spectral import descend_to_cut
 
     guides = [as_balance("conductance"), as_balance("cheeger", 0.1), as_balance("cheeger", 0.4)]
-    with Run(run.n_threads, random_state=run.seed) as untimed:
+    with run.untimed() as untimed:
         guesses = [find_cut(graph, guide, [], "fast", untimed) for guide in guides]
     return descend_to_cut(graph, balance, starts + guesses, run, effort)
 

@@ -10,7 +10,7 @@ from tightcut.arrays import Indices, Labels
 from tightcut.checks import Effort, check_choice, check_effort, check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph
-from tightcut.multilevel.clustering import least_clusters, untimed, usable_clusters, usable_load
+from tightcut.multilevel.clustering import least_clusters, usable_clusters, usable_load
 from tightcut.multilevel.gaps import widest_gap
 from tightcut.multilevel.level import Level, coarse_labels, make_level, merge
 from tightcut.multilevel.merging import merge_parts
@@ -131,7 +131,7 @@ def find_clusters(
     ballast = np.empty(0, np.int64) if auto or balance.by_volume else _ballast(graph, pairs, level)
     goal = ratio_goal(balance.shape, k, max(balance.least(graph) - len(ballast) // k, 0.0))
     # With pairs to meet, this clustering is only a start, and must not use up a time limit.
-    search = ("fast", untimed(run)) if rivalry and run.timed else (effort, run)
+    search = ("fast", run.untimed()) if rivalry and run.timed else (effort, run)
     if auto:
         labels = usable_clusters(level, balance.shape, k, *search)
         lightest = np.bincount(labels, level.sizes).min()

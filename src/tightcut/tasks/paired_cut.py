@@ -6,7 +6,6 @@ from tightcut.arrays import Indices, Mask
 from tightcut.errors import InputError
 from tightcut.graph.adjacency import label_components
 from tightcut.graph.core import Graph
-from tightcut.multilevel.clustering import untimed
 from tightcut.multilevel.level import make_level
 from tightcut.multilevel.parts import assess
 from tightcut.runtime import Run
@@ -55,7 +54,7 @@ def _search(
         miscounted = not (balance.by_volume or graph.volumes[pairs.ends].all())
         return _flip_blocks(graph, balance, pairs, best, run) if miscounted else best
     # Only built-in balances carry over to coarse graphs, so their cuts start a descent.
-    guesses = [search(as_balance(*guide), untimed(run)) for guide in _GUIDES]
+    guesses = [search(as_balance(*guide), run.untimed()) for guide in _GUIDES]
     guesses += [start for start in starts if value(start) < np.inf]
     distinct = {guess.tobytes(): guess for guess in guesses}.values()
     return min((_flip_blocks(graph, balance, pairs, guess, run) for guess in distinct), key=value)
