@@ -104,3 +104,23 @@ except KeyboardInterrupt:
     process.stdout.readline()
     process.send_signal(signal.SIGINT)
     assert output(process) == "1.0"
+
+
+@posix
+def test_ctrl_c_while_a_kernel_makes_a_named_tuple_is_an_ordinary_interrupt():
+    code = """
+import signal
+graph = tc.Graph(np.ones((300, 300)))
+graph.subgraph_at(np.arange(299))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+for attempt in range(200):
+    try:
+        with Run():
+            signal.setitimer(signal.ITIMER_REAL, 1e-3 + attempt * 1e-5)
+            while True:
+                graph.subgraph_at(np.arange(299))
+    except KeyboardInterrupt:
+        pass
+print(graph.subgraph_at(np.arange(3)))
+"""
+    assert output(start(code)) == "Graph(3 nodes, 3 edges)"

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.core.boxing  # registers the conversions, two of which are replaced below
+from numba.core import cgutils, pythonapi, types
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
@@ -37,6 +39,30 @@ def subroutine(function: Function) -> Function:
     return cast(
         Function, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)
     )
+
+
+def _box_named_tuple(kind: Any, value: Any, boxing: Any) -> Any:
+    """Emit the code that hands a named tuple to Python, and passes a failure on as an exception.
+
+    Ctrl-C during a kernel takes effect while its result is converted. Numba's own code then uses
+    the members that failed to convert, and the process dies of a segmentation fault.
+    """
+    api, builder, constants = boxing.pyapi, boxing.builder, boxing.env_manager
+    members, whole = api.tuple_new(len(kind)), cgutils.true_bit
+    for i, member_type in enumerate(kind):
+        member = boxing.box(member_type, builder.extract_value(value, i))
+        api.tuple_setitem(members, i, member)
+        whole = builder.and_(whole, cgutils.is_not_null(builder, member))
+    result = cgutils.alloca_once_value(builder, api.get_null_object())
+    with builder.if_then(whole):
+        named = constants.read_const(constants.add_const(kind.instance_class))
+        builder.store(api.call(named, members), result)
+    api.decref(members)
+    return builder.load(result)
+
+
+pythonapi._boxers.functions[types.NamedTuple] = _box_named_tuple
+pythonapi._boxers.functions[types.NamedUniTuple] = _box_named_tuple
 
 
 class _SourceKeyedCache(FunctionCache):
