@@ -46,7 +46,7 @@ def write_result(result: Result, path: FilePath, extras: Mapping[str, Result]) -
             tables.write_excel(result.columns(), file)
         elif suffix in (".csv", ".tsv"):
             tables.write_delimited(result.columns(), file, "," if suffix == ".csv" else "\t")
-        elif _is_list_of_parts(result, path.name):
+        elif hasattr(result, "labels") and _is_list_of_parts(result, path.name):
             tables.write_delimited({"part": result.labels}, file, "\t", None)
         elif hasattr(result, "mask") and hasattr(result, "nodes"):
             tables.write_delimited({"node": result.nodes}, file, "\t", None)
@@ -57,8 +57,8 @@ def write_result(result: Result, path: FilePath, extras: Mapping[str, Result]) -
 def _is_list_of_parts(result: Any, name: str) -> bool:
     """Say whether to write gpmetis's form, which has no names: on request, or if none are lost."""
     if re.search(r"\.part(\.\d+)?$", name):
-        return hasattr(result, "labels")
-    balanced = getattr(result, "objective", None) == "cut" and hasattr(result, "labels")
+        return True
+    balanced = getattr(result, "objective", None) == "cut"
     return balanced and isinstance(result.graph.node_names, NumberedNames)
 
 
