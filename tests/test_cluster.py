@@ -257,3 +257,14 @@ def test_command_clusters_a_table_of_points(command, tmp_path):
     )
     assert answer["nodes"][:2] == ["p0", "p1"]
     assert answer["labels"] == [0, 1, 2] * 20
+
+
+@pytest.mark.parametrize("dangling", [False, True])
+def test_a_second_thread_changes_no_cluster_of_a_large_graph(dangling):
+    matrix = gallery.grid(230, 230).to_scipy()
+    if dangling:  # a clique that stands out, so that the search begun beside it is dropped
+        matrix = sparse.block_diag([matrix, np.ones((20, 20))], format="lil")
+        matrix[0, -1] = 1e-3
+    one, two = (tc.cluster(matrix, 3, n_jobs=jobs) for jobs in (1, 2))
+    assert np.array_equal(one.labels, two.labels)
+    assert (one.sizes.min() == 20) == dangling

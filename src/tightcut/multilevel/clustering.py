@@ -1,6 +1,7 @@
 """Clustering any level: its components and weightless nodes, and what to do about small parts."""
 
 import heapq
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tightcut.sets.balances import PRODUCT
 _USABLE = 0.12  # of an even share; a lighter cluster must stand out
 _SMALLEST = 0.002  # of an even share
 _FEWEST_NODES = 8
+_FEWEST_ARCS_FOR_THREADS = 200_000
 # A small cluster stands out if its ratio lies this far below that of a large one, or another small.
 _GAP_TO_LARGE, _GAP_TO_SMALL = 3.0, 20.0
 
@@ -51,7 +53,14 @@ def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> 
     """
     if k in (1, np.count_nonzero(part_loads(level, label_components(level.adjacency)[1]))):
         return least_clusters(level, ratio_goal(shape, k, 0.0), effort, run)
-    labels = _standouts(level, k, run.untimed())
+    if _has_spare_thread(level, effort, run):
+        # Mostly nothing stands out, so the search for that case need not wait to learn it.
+        jobs = partial(_standouts, level, k), partial(_sizeable_clusters, level, shape, k, effort)
+        labels, without_standouts = run.map(lambda job: job(run), jobs, "clustering")
+        if labels.max() < 0:
+            return without_standouts
+    else:
+        labels = _standouts(level, k, run.untimed())
     taken = int(labels.max()) + 1
     rest = labels < 0
     labels[rest] = taken + _sizeable_clusters(keep(level, rest), shape, k - taken, effort, run)
@@ -61,6 +70,12 @@ def usable_clusters(level: Level, shape: int, k: int, effort: str, run: Run) -> 
 def usable_load(level: Level, k: int) -> float:
     """Return the load below which one of k clusters is a speck."""
     return _USABLE * float(level.sizes.sum()) / k
+
+
+def _has_spare_thread(level: Level, effort: str, run: Run) -> bool:
+    """The best effort and a time limit keep all threads busy; the other searches are one cycle."""
+    large = len(level.adjacency.neighbors) > _FEWEST_ARCS_FOR_THREADS
+    return large and run.n_threads > 1 and effort != "best" and not run.timed
 
 
 def _standouts(level: Level, k: int, run: Run) -> Labels:
