@@ -121,7 +121,7 @@ def report(per_edge: pd.DataFrame) -> None:
 
     sizes = per_edge.index.unique("size")
     for size in sizes:
-        show(f"cost in sparse products at {size:,} edges", per_edge.loc[size, "passes"], 0)
+        show(f"cost in passes (sparse products) at {size:,} edges", per_edge.loc[size, "passes"], 0)
     show(f"peak bytes an edge at {sizes[-1]:,} edges", per_edge.loc[sizes[-1], "bytes"], 0)
     for small, large in pairwise(sizes):
         growth = 10 * (per_edge.loc[large] / per_edge.loc[small]) ** (1 / np.log10(large / small))
