@@ -31,6 +31,23 @@ class BandPlan(NamedTuple):
     least: float = 0.0  # edges on each side, which widens the band around a short border
 
 
+class _Band(NamedTuple):
+    """The nodes of a band, in order from deep in part a to deep in part b."""
+
+    a: int
+    b: int
+    unit: float  # a typical ratio, for ``pair_cost``
+    sizes: Floats
+    foreign: Floats  # each node's weight to third parts
+    best: Mask  # the nodes in part a, under the best cut so far
+    side: Mask  # the source side under study
+    ranks: Indices  # the step of a walk at which each node joined that side
+
+
+# A cut's violation of the bounds, its cost, and how uneven it leaves the two parts.
+_Verdict = tuple[float, float, float]
+
+
 def cut_bands(level: Level, goal: Goal, parts: Parts, plan: BandPlan) -> bool:
     """Recut each border, then again those of parts that improved. Return whether any did."""
     slots = np.zeros(len(level.sizes), np.uint32)
@@ -73,17 +90,16 @@ def _recut(
         band[i], band[middle - 1 - i] = band[middle - 1 - i], band[i]
     nodes = band[:end]
     network = build_network(level.adjacency, nodes, slots, parts.labels, a, b)
-    sizes, foreign = np.empty(end), np.empty(end)
-    best = np.empty(end, np.bool_)
+    sizes, foreign, best = np.empty(end), np.zeros(end), np.empty(end, np.bool_)
     for i in range(end):
         sizes[i], best[i] = level.sizes[nodes[i]], i < middle
-        foreign[i] = level.degrees[nodes[i]] - network.to_source[i] - network.to_sink[i]
-        for e in range(network.starts[i], network.ends[i]):
-            foreign[i] -= network.residuals[e]
-        if len(parts.loads) == 2:
-            foreign[i] = 0.0
+        if len(parts.loads) > 2:
+            foreign[i] = level.degrees[nodes[i]] - network.to_source[i] - network.to_sink[i]
+            for e in range(network.starts[i], network.ends[i]):
+                foreign[i] -= network.residuals[e]
     side, ranks = np.empty(end, np.bool_), np.empty(end, np.int64)
-    improved = _pierce(network, goal, parts, pair, sizes, foreign, plan.steps, best, side, ranks)
+    study = _Band(a, b, largest_ratio(parts), sizes, foreign, best, side, ranks)
+    improved = _pierce(network, goal, parts, study, plan.steps)
     for i in range(end):
         if best[i] != (i < middle):
             move(level, parts, nodes[i], a if best[i] else b)
@@ -127,32 +143,20 @@ def _grow(
 
 
 @subroutine
-def _pierce(
-    network: Network,
-    goal: Goal,
-    parts: Parts,
-    pair: tuple[int, int],
-    sizes: Floats,
-    foreign: Floats,
-    steps: int,
-    best: Mask,
-    side: Mask,
-    ranks: Indices,
-) -> bool:
-    """Overwrite ``best``, the nodes in the pair's first part, with the best side found.
+def _pierce(network: Network, goal: Goal, parts: Parts, band: _Band, steps: int) -> bool:
+    """Overwrite ``band.best`` with the best side found, and return whether the score fell.
 
-    ``foreign`` is each node's weight to third parts. Loads and foreign weights below are shifts:
-    what the first part gains against the present.
+    A shift is what part a gains against the present, in load or in weight to third parts.
     """
-    n, unit = len(sizes), largest_ratio(parts)
-    price, least, most, slack = _terms(goal, parts, pair, unit)
-    present_cut = cut_weight(network, best)
+    n = len(band.sizes)
+    price, least, most, slack = _terms(goal, parts, band)
+    present_cut = cut_weight(network, band.best)
     held = held_foreign = 0.0
     for i in range(n):
-        network.excess[i] += price * sizes[i]
-        held += sizes[i] * best[i]
-        held_foreign += foreign[i] * best[i]
-    present = record = _judge(goal, parts, pair, unit, 0.0, 0.0, 0.0)
+        network.excess[i] += price * band.sizes[i]
+        held += band.sizes[i] * band.best[i]
+        held_foreign += band.foreign[i] * band.best[i]
+    present = record = _judge(goal, parts, band, 0.0, 0.0, 0.0)
     budget = _MOST_PASSES * (len(network.heads) + n)
     for _ in range(steps):
         budget = push_flow(network, budget)
@@ -160,54 +164,74 @@ def _pierce(
             break
         shift = -held
         for i in range(n):
-            side[i] = network.heights[i] == n
-            shift += sizes[i] * side[i]
+            band.side[i] = network.heights[i] == n
+            shift += band.sizes[i] * band.side[i]
         # All minimum cuts have this value. Pinning only raises it.
-        priced_change = cut_weight(network, side) - present_cut - price * shift
+        priced_change = cut_weight(network, band.side) - present_cut - price * shift
         if priced_change > (slack + _ROUNDING) * present_cut and present[0] == 0:
             break
-        # Pass from the smallest source side to the largest, through minimum cuts only.
-        for i in range(n):
-            side[i], ranks[i] = False, n + 1
-        shift, foreign_shift, rank, best_rank, heavy_rank = -held, -held_foreign, 0, -1, -1
-        for i in range(-n, n):  # the first lap gathers the smallest side, as rank 0
-            root = i % n
-            wanted = network.excess[root] > 0 if i < 0 else network.heights[root] == n
-            grew = wanted and not side[root]
-            if grew:
-                rank += i >= 0
-                for j in range(add_closure(network, side, root)):
-                    u = network.queue[j]
-                    ranks[u] = rank
-                    shift += sizes[u]
-                    foreign_shift += foreign[u]
-            if i == -1 or (grew and i >= 0):
-                change = priced_change + price * shift
-                verdict = _judge(goal, parts, pair, unit, change, shift, foreign_shift)
-                if _is_better(verdict, record):
-                    record, best_rank = verdict, rank
-                if shift >= least:
-                    heavy_rank = rank if heavy_rank < 0 else heavy_rank
-                    if shift > most:
-                        break
-                    heavy_rank = n + 2
-        if best_rank >= 0:
-            for i in range(n):
-                best[i] = ranks[i] <= best_rank
-        if heavy_rank == n + 2:
-            break
-        to_source = heavy_rank < 0
-        if not _pin(network, sizes, side, to_source, least - shift if to_source else shift - most):
+        record, shift, balanced = _walk_minimum_cuts(
+            network,
+            goal,
+            parts,
+            band,
+            (priced_change, price),
+            (held, held_foreign),
+            (least, most),
+            record,
+        )
+        light = shift < least
+        if balanced or not _pin(network, band, light, least - shift if light else shift - most):
             break
     return record[0] < present[0] or record[1] < present[1] * (1 - _ROUNDING)
 
 
 @subroutine
-def _terms(
-    goal: Goal, parts: Parts, pair: tuple[int, int], unit: float
-) -> tuple[float, float, float, float]:
+def _walk_minimum_cuts(
+    network: Network,
+    goal: Goal,
+    parts: Parts,
+    band: _Band,
+    pricing: tuple[float, float],
+    held: tuple[float, float],
+    aim: tuple[float, float],
+    record: _Verdict,
+) -> tuple[_Verdict, float, bool]:
+    """Grow the smallest source side through minimum cuts, until it is the largest or too heavy.
+
+    Return the record, with ``band.best`` to match, the last shift, and whether any was in ``aim``.
+    """
+    n, (priced_change, price) = len(band.sizes), pricing
+    for i in range(n):
+        band.side[i], band.ranks[i] = False, n + 1
+    shift, foreign_shift, rank, best_rank, balanced = -held[0], -held[1], 0, -1, False
+    for i in range(-n, n):  # the first lap gathers the smallest side, as rank 0
+        root = i % n
+        wanted = network.excess[root] > 0 if i < 0 else network.heights[root] == n
+        grew = wanted and not band.side[root]
+        if grew:
+            rank += i >= 0
+            for j in range(add_closure(network, band.side, root)):
+                u = network.queue[j]
+                band.ranks[u] = rank
+                shift += band.sizes[u]
+                foreign_shift += band.foreign[u]
+        if i == -1 or (grew and i >= 0):
+            verdict = _judge(goal, parts, band, priced_change + price * shift, shift, foreign_shift)
+            if _is_better(verdict, record):
+                record, best_rank = verdict, rank
+            if shift >= aim[0] and shift > aim[1]:
+                break
+            balanced |= shift >= aim[0]
+    for i in range(n if best_rank >= 0 else 0):
+        band.best[i] = band.ranks[i] <= best_rank
+    return record, shift, balanced
+
+
+@subroutine
+def _terms(goal: Goal, parts: Parts, band: _Band) -> tuple[float, float, float, float]:
     """Return the cut that a unit of load is worth, the shifts to aim for, and the cut to spare."""
-    (a, b), loads = pair, parts.loads
+    a, b, unit, loads = band.a, band.b, band.unit, parts.loads
     cut_a, load_a = slopes(goal, unit, parts.cuts[a], loads[a], loads[b])
     cut_b, load_b = slopes(goal, unit, parts.cuts[b], loads[b], loads[a])
     price = (load_a - load_b) / (cut_a + cut_b)
@@ -223,16 +247,10 @@ def _terms(
 
 @subroutine
 def _judge(
-    goal: Goal,
-    parts: Parts,
-    pair: tuple[int, int],
-    unit: float,
-    change: float,
-    shift: float,
-    foreign_shift: float,
-) -> tuple[float, float, float]:
-    """Return the pair's violation, cost and unevenness, after such a change of cut and load."""
-    a, b = pair
+    goal: Goal, parts: Parts, band: _Band, change: float, shift: float, foreign_shift: float
+) -> _Verdict:
+    """Return the verdict on the two parts after such a change of their cut, and such shifts."""
+    a, b, unit = band.a, band.b, band.unit
     load_a, load_b = parts.loads[a] + shift, parts.loads[b] - shift
     cut_a, cut_b = parts.cuts[a] + change + foreign_shift, parts.cuts[b] + change - foreign_shift
     return (
@@ -243,24 +261,24 @@ def _judge(
 
 
 @subroutine
-def _is_better(verdict: tuple[float, float, float], record: tuple[float, float, float]) -> bool:
+def _is_better(verdict: _Verdict, record: _Verdict) -> bool:
     if verdict[0] != record[0]:
         return verdict[0] < record[0]
     return verdict[1] < record[1] or (verdict[1] == record[1] and verdict[2] < record[2])
 
 
 @subroutine
-def _pin(network: Network, sizes: Floats, side: Mask, to_source: bool, lack: float) -> bool:
+def _pin(network: Network, band: _Band, to_source: bool, lack: float) -> bool:
     """Pin the light side, and a share of what it lacks from the nodes that lie deepest its way."""
-    n, pinned = len(sizes), False
+    n, pinned = len(band.sizes), False
     infinity = np.inf if to_source else -np.inf
     wanted = lack / 3
     for step in range(n):
         u = step if to_source else n - 1 - step
-        if side[u] == to_source:
+        if band.side[u] == to_source:
             network.excess[u] = infinity
         elif (wanted > 0 or not pinned) and network.excess[u] != -infinity:
             network.excess[u] = infinity
-            wanted -= sizes[u]
+            wanted -= band.sizes[u]
             pinned = True
     return pinned
