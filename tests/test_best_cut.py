@@ -27,7 +27,8 @@ EFFORTS = ["fast", "default", "best"]
 
 @pytest.mark.parametrize("min_fraction", [0.0, 0.3])
 @pytest.mark.parametrize("objective", OBJECTIVES)
-def test_best_effort_finds_the_optimum_of_small_graphs(objective, min_fraction):
+def test_best_effort_finds_the_optimum_of_small_graphs(objective, min_fraction, monkeypatch):
+    monkeypatch.setattr("tightcut.tasks.best_cut._MOST_ENUMERATED", 0)  # test the search itself
     for seed in range(20):
         density = (0.1, 0.3, 0.6)[seed % 3]
         graph = random_graph(seed, 5 + seed % 10, density, weighted=seed % 2, loops=seed % 5 == 0)

@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
-from tests.trials import EFFORTS, TRIALS, awkward_graph
+from tests.trials import EFFORTS, TRIALS, awkward_graph, pick
 from tightcut.set_functions import cut as cut_weight
 from tightcut.set_functions import volume
 
@@ -297,3 +297,10 @@ def test_results_have_their_attributes_and_survive_pickling(solve, attributes):
     again = pickle.loads(pickle.dumps(result))
     assert all(hasattr(again, name) for name in attributes.split())
     assert repr(again) == repr(result) and again.to_frame().equals(result.to_frame())
+
+
+@pytest.mark.parametrize("seed", [7705, 10503, 10700, 15416])
+def test_best_effort_is_exact_on_tiny_graphs_that_mislead_a_search(seed):
+    rng = np.random.default_rng(seed)
+    graph = awkward_graph(rng)
+    TRIALS["best_cut"](graph, rng, pick(rng, EFFORTS))

@@ -16,8 +16,10 @@ from tightcut.multilevel.packing import halve
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import Balance, MeasureBalance, as_balance
 from tightcut.sets.cut import Cut, Problem
-from tightcut.sets.sweep import descending, sweep_order
+from tightcut.sets.sweep import best_end, descending, sweep_order
 from tightcut.tasks.pairs import Pairs, read_pairs, read_strength
+
+_MOST_ENUMERATED = 14
 
 
 def best_cut(
@@ -94,6 +96,8 @@ def find_cut(graph: Graph, balance: Balance, starts: list[Mask], effort: str, ru
         mask = _add_isolated(graph, balance, _halve_components(graph, balance, components))
         if balance.value(graph, np.flatnonzero(mask)) > 0:
             return mask
+    if effort == "best" and graph.n_nodes <= _MOST_ENUMERATED:
+        return _best_of_all_sets(graph, balance)
     if effort == "best":
         starts = starts + _spectral_cuts(graph, balance)
     level = make_level(graph.adjacency, balance.measures(graph))
@@ -107,6 +111,16 @@ def find_cut(graph: Graph, balance: Balance, starts: list[Mask], effort: str, ru
     mask = np.zeros(graph.n_nodes, bool)
     mask[has_volume] = bisect_by_ratio(level, goal, effort, run, given).labels
     return _add_isolated(graph, balance, mask) if ballast else mask
+
+
+def _best_of_all_sets(graph: Graph, balance: MeasureBalance) -> Mask:
+    """On a tiny graph, trying every set is quicker than the thorough search, and cannot miss."""
+    n, measures = graph.n_nodes, balance.measures(graph)
+    masks = np.arange(1, 2 ** (n - 1))[:, None] >> np.arange(n) & 1 == 1
+    weights = ((masks @ graph.to_scipy().toarray()) * ~masks).sum(axis=1)
+    balances = balance.of_sides(masks @ measures, ~masks @ measures, balance.least(graph))
+    has_volume = (masks @ graph.volumes > 0) & (~masks @ graph.volumes > 0)
+    return masks[best_end(weights, balances * has_volume)]
 
 
 def _find_general_cut(
