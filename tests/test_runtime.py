@@ -2,6 +2,7 @@
 
 import io
 import sys
+import threading
 import time
 
 from tightcut import runtime
@@ -26,3 +27,9 @@ def test_a_bar_appears_only_once_work_has_lasted(monkeypatch):
             if "working" not in terminal.getvalue():
                 time.sleep(0.01)
     assert "working" in terminal.getvalue()
+
+
+def test_slow_work_leaves_the_calling_thread_even_alone():
+    with runtime.Run(n_jobs=1) as run:
+        here, away = (run.map(lambda _: threading.get_ident(), [0], slow=s) for s in (False, True))
+    assert here == [threading.get_ident()] != away

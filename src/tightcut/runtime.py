@@ -103,20 +103,24 @@ class Run:
         stage: str | None = None,
         *,
         threaded: bool = True,
+        slow: bool = False,
     ) -> list[Outcome]:
         """Apply ``function`` to each item, and return the outcomes in the items' order.
 
         Work goes to threads, or to the backend chosen with ``joblib.parallel_config``, so
         ``function`` must return its outcome and change nothing shared. Pass ``threaded=False``
         for work too brief to repay starting threads. A map inside a worker runs in that worker.
+        With ``slow``, for kernels that may take seconds, even one item or one thread leaves the
+        calling thread, which then sees Ctrl-C at once.
         """
         items = list(items)
-        outermost = len(items) > 1 and threading.get_ident() == self._owner
-        if outermost and _joblib_backend_chosen():
+        outermost = len(items) > 0 and threading.get_ident() == self._owner
+        if outermost and len(items) > 1 and _joblib_backend_chosen():
             return _map_by_joblib(function, items)
-        if not (outermost and threaded and self.n_threads > 1):
+        n_threads = min(self.n_threads, len(items)) if threaded else 1
+        if not (outermost and (slow or n_threads > 1)):
             return self._collect(map(function, items), len(items), stage)
-        pool = ThreadPoolExecutor(min(self.n_threads, len(items)))
+        pool = ThreadPoolExecutor(n_threads)
         try:
             return self._collect(pool.map(function, items), len(items), stage)
         except BaseException:

@@ -15,6 +15,7 @@ from tightcut.runtime import Outcome, Run
 
 _LARGEST_POPULATION = 32
 _FEWEST_ARCS_FOR_THREADS = 30_000
+_ARCS_OF_SLOW_KERNELS = 1_500_000
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,9 @@ class Evolution:
     def _map(
         self, function: Callable[[Any], Outcome | None], jobs: list[Any], stage: str | None
     ) -> list[Outcome]:
-        worthwhile = len(self.level.adjacency.neighbors) > _FEWEST_ARCS_FOR_THREADS
-        outcomes = self.run.map(function, jobs, stage, threaded=worthwhile)
+        arcs = len(self.level.adjacency.neighbors)
+        threaded, slow = arcs > _FEWEST_ARCS_FOR_THREADS, arcs > _ARCS_OF_SLOW_KERNELS
+        outcomes = self.run.map(function, jobs, stage, threaded=threaded, slow=slow)
         return [outcome for outcome in outcomes if outcome is not None]
 
 
