@@ -16,6 +16,7 @@ SEEDS = range(5)
 
 def run(data, only):
     pure, default = {}, {}
+    tc.cluster(load_matrix(data, "cora"), 8, effort="best")  # loads the kernels
     for row in pd.read_csv(data / "normalized-cut.csv").itertuples():
         if only and row.graph not in only:
             continue
