@@ -1,6 +1,7 @@
 """The best ratio cut of a level: multilevel searches, and a hunt for small dangling sets."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,12 @@ def bisect_by_ratio(
     """Minimise a goal of two parts on a level without fixed nodes or nodes of size 0."""
     evolution = Evolution(level, goal, RATIO_CUT[effort], run, sweep_eigenvectors, loosest_nodes)
     best = evolution.search(given)
-    cycle = evolution.cycle(0)
+    return evolution.map(partial(_complete, evolution, effort), [best], None)[0]
+
+
+def _complete(evolution: Evolution, effort: str, best: Solution) -> Solution:
+    """Try what cycles tend to miss: the evenest split if the bounds fail, else dangling sets."""
+    level, goal, cycle = evolution.level, evolution.goal, evolution.cycle(0)
     if best.score.violation > 0:
         evenest = halve(level.sizes).astype(np.int32)
         return best_of([best, cycle.refine(level, evenest)])

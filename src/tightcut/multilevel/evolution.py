@@ -49,7 +49,7 @@ class Evolution:
         """Return the best solution found, which is never worse than any of the ``given``."""
         strategy, run = self.strategy, self.run
         jobs = [*given, *[None] * strategy.starts]
-        population = self._map(self._begin, list(enumerate(jobs)), "starts")
+        population = self.map(self._begin, list(enumerate(jobs)), "starts")
         for number in count(1):
             finished = run.expired if run.timed else number > strategy.rounds
             population = _ranked(population)
@@ -59,7 +59,7 @@ class Evolution:
             fresh = max(2, run.n_threads) if number > strategy.rounds else 0
             del population[_LARGEST_POPULATION:]
             newcomers = [(number * 10_000 + i, None) for i in range(fresh)]
-            population += self._map(self._begin, newcomers, None)
+            population += self.map(self._begin, newcomers, None)
             population += self._shake(population, number, max(strategy.walks, 2 * fresh))
             self._breed(population, number)
             run.report("recombining", number / max(strategy.rounds, number + run.timed))
@@ -83,7 +83,7 @@ class Evolution:
             cycle = self.cycle(number, 1, number + job[0])
             return None if self.run.expired else wander(cycle, self.level, job[1])
 
-        return self._map(walk_from, jobs, None)
+        return self.map(walk_from, jobs, None)
 
     def _breed(self, population: list[Solution], number: int) -> None:
         """A child replaces only its own better parent, which keeps the population varied."""
@@ -102,12 +102,13 @@ class Evolution:
             parents = population[first].labels, population[second].labels
             return first, self.cycle(number, number + child).improve(self.level, *parents)
 
-        for place, solution in self._map(recombine, jobs, None):
+        for place, solution in self.map(recombine, jobs, None):
             population[place] = best_of([solution, population[place]])
 
-    def _map(
+    def map(
         self, function: Callable[[Any], Outcome | None], jobs: list[Any], stage: str | None
     ) -> list[Outcome]:
+        """Run jobs on threads if the level is large enough, and drop those that give None."""
         arcs = len(self.level.adjacency.neighbors)
         threaded, slow = arcs > _FEWEST_ARCS_FOR_THREADS, arcs > _ARCS_OF_SLOW_KERNELS
         outcomes = self.run.map(function, jobs, stage, threaded=threaded, slow=slow)
