@@ -5,9 +5,10 @@ import os
 import secrets
 import signal
 import stat
-import threading
 from collections.abc import Iterator
 from pathlib import Path
+
+from tightcut.interrupts import swapped_handler
 
 
 @contextlib.contextmanager
@@ -23,7 +24,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     final = path.resolve()
     draft = final.with_name(f".{secrets.token_hex(6)}.{path.name[-50:]}")
-    with _interrupt_raises():
+    # The command lets Ctrl-C kill it outright, which here would leave the draft behind.
+    with swapped_handler(signal.SIG_DFL, signal.default_int_handler):
         try:
             _create(draft, final)
             yield draft
@@ -42,17 +44,3 @@ def _create(draft: Path, final: Path) -> None:
         raise OSError(error.errno, error.strerror, str(final)) from None
     if final.exists():
         draft.chmod(stat.S_IMODE(final.stat().st_mode) | stat.S_IRUSR | stat.S_IWUSR)
-
-
-@contextlib.contextmanager
-def _interrupt_raises() -> Iterator[None]:
-    """The command lets Ctrl-C kill it outright, which here would leave the draft behind."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    if not in_main_thread or signal.getsignal(signal.SIGINT) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,7 +1,6 @@
 """The entry point: finds the subcommands, and turns errors into messages and exit codes."""
 
 import atexit
-import contextlib
 import functools
 import gc
 import importlib
@@ -10,8 +9,7 @@ import os
 import pkgutil
 import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -21,6 +19,7 @@ from tightcut.cli import commands
 from tightcut.cli.options import spread_groups
 from tightcut.cli.outputs import printable
 from tightcut.errors import InputError
+from tightcut.interrupts import swapped_handler
 
 
 def build_app() -> typer.Typer:
@@ -69,7 +68,8 @@ def main(arguments: list[str] | None = None) -> None:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        with _interrupt_kills():
+        # Python would hold Ctrl-C back until a kernel returns. ``atomic_path`` protects writes.
+        with swapped_handler(signal.default_int_handler, signal.SIG_DFL):
             build_app()(arguments, prog_name="tightcut")
     except InputError as error:
         _fail(str(error))
@@ -93,17 +93,3 @@ def _drop_unwritten_output() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-@contextlib.contextmanager
-def _interrupt_kills() -> Iterator[None]:
-    """Python would hold Ctrl-C back until a kernel returns. ``atomic_path`` protects writes."""
-    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if not usual or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)

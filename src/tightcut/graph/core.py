@@ -12,6 +12,7 @@ from tightcut.arrays import Floats, Indices, Labels, read_only
 from tightcut.errors import InputError
 from tightcut.graph.adjacency import induce, label_components, row_sums
 from tightcut.graph.assembly import Assembled
+from tightcut.graph.matrix import as_matrix
 from tightcut.graph.names import make_names
 from tightcut.graph.scratch import Scratch
 from tightcut.graph.sources import assemble, assemble_named_edges
@@ -98,9 +99,7 @@ class Graph:
 
     def to_scipy(self) -> sparse.csr_array:
         """Return a new symmetric adjacency matrix, with self-loops on the diagonal."""
-        offsets, neighbors, weights = self.adjacency
-        arrays = weights, neighbors.view(np.int32), offsets.view(np.int32)
-        matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes), copy=True)
+        matrix = as_matrix(self.adjacency).copy()
         return matrix + sparse.diags_array(self.loops).tocsr() if self.loops.any() else matrix
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from tightcut.arrays import Floats, Labels, sum_by
-from tightcut.graph.adjacency import Adjacency, label_components
+from tightcut.graph.adjacency import label_components
 from tightcut.graph.coarsening import contract
+from tightcut.graph.matrix import as_matrix
 from tightcut.multilevel.cycle import Cycle, Plan
 from tightcut.multilevel.level import FREE, Level, coarse_labels
 from tightcut.multilevel.passes import MovePlan
@@ -65,7 +65,7 @@ def _pass_load_on(cycle: Cycle, level: Level, labels: Labels, part: int) -> Labe
     from scipy.sparse.csgraph import breadth_first_order
 
     upper, k = cycle.goal.upper, len(cycle.goal.upper)
-    quotient = _as_matrix(contract(level.adjacency, labels.view(np.uint32), k))
+    quotient = as_matrix(contract(level.adjacency, labels.view(np.uint32), k))
     order, parents = breadth_first_order(quotient, part)
     loads = sum_by(labels, level.sizes, k)
     roomy = order[loads[order] < upper[order]]
@@ -84,11 +84,3 @@ def _pass_load_on(cycle: Cycle, level: Level, labels: Labels, part: int) -> Labe
         step = replace(cycle, goal=cycle.goal._replace(upper=bounds), plan=_ACROSS_BORDERS)
         labels, taker = step.refine(level._replace(fixed=fixed), labels).labels, giver
     return labels
-
-
-def _as_matrix(adjacency: Adjacency) -> sparse.csr_array:
-    offsets, neighbors, weights = adjacency
-    shape = (len(offsets) - 1,) * 2
-    return sparse.csr_array(
-        (weights, neighbors.view(np.int32), offsets.view(np.int32)), shape=shape
-    )

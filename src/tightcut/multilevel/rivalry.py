@@ -5,11 +5,11 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from tightcut.arrays import Indices, Labels
 from tightcut.graph.adjacency import Adjacency
 from tightcut.graph.coarsening import NO_CLASSES, contract
+from tightcut.graph.matrix import as_matrix
 from tightcut.multilevel.cluster_search import CLUSTERING, random_starts, unevenness
 from tightcut.multilevel.coloring import Forest, negotiate, orient_trees, vote
 from tightcut.multilevel.cycle import Cycle, Solution, best_of
@@ -163,12 +163,7 @@ def _vote_on_all_levels(
 
 def combine(first: Adjacency, second: Adjacency, factor: float) -> Adjacency:
     """Return the edges of the first graph plus ``factor`` times those of the second."""
-    shape = (len(first.offsets) - 1,) * 2
-    a, b = (
-        sparse.csr_array((weights, neighbors.view(np.int32), offsets.view(np.int32)), shape)
-        for offsets, neighbors, weights in (first, second)
-    )
-    total = a + factor * b
+    total = as_matrix(first) + factor * as_matrix(second)
     return Adjacency(total.indptr.astype(np.uint32), total.indices.astype(np.uint32), total.data)
 
 
