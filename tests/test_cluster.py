@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import tightcut as tc
 from tests import gallery
-from tests.clusterings import all_labelings, blobs, values
+from tests.clusterings import all_labelings, blobs, meets, random_pairs, values
 from tightcut.multilevel.level import make_level
 from tightcut.multilevel.merging import merge_parts
 from tightcut.multilevel.regrouping import ratio_goal
@@ -128,6 +128,30 @@ def test_min_fraction_can_ask_for_equal_sizes():
     assert set(tc.cluster(gallery.grid(12, 20), 8, "ratio_cut", min_fraction=1 / 8).sizes) == {30}
     with pytest.raises(tc.InputError, match="ask for less"):
         tc.cluster(nx.path_graph(10), 3, "ratio_cut", min_fraction=1 / 3)
+
+
+@pytest.mark.parametrize("objective", ["cheeger", "conductance"])
+@pytest.mark.parametrize(("k", "n_pairs"), [(2, 3), (3, 0), (3, 3), (4, 0)])
+def test_the_tightest_share_that_any_clustering_has_is_met(objective, k, n_pairs):
+    labelings = all_labelings(8, k)
+    masks = labelings == np.arange(k)[:, None, None]
+    for seed in range(20):
+        rng, linked = np.random.default_rng(seed), 8 - seed % 4
+        upper = np.triu(rng.integers(1, 9, (linked,) * 2) * (rng.random((linked,) * 2) < 0.4), 1)
+        graph, pairs = tc.Graph(np.pad(upper, (0, 8 - linked))), random_pairs(seed, 8, n_pairs)
+        allowed = (masks @ graph.volumes > 0).all(axis=0) & meets(labelings, *pairs)
+        if not allowed.any():
+            continue
+        measures = graph.volumes if objective == "conductance" else np.ones(8)
+        least = (masks @ measures).min(axis=0)[allowed].max()
+        options = {"must_link": pairs[0], "cannot_link": pairs[1]}
+        options["min_fraction"] = least / measures.sum()
+        labels = tc.cluster(graph, k, objective, **options).labels
+        assert np.bincount(labels, measures).min() == least
+        assert np.bincount(labels, graph.volumes).all()
+        assert meets(labels, *pairs)
+        if k == 2:
+            assert measures[tc.best_cut(graph, objective, **options).indices].sum() >= least
 
 
 @pytest.mark.parametrize("factor", [1e-12, 1e12])

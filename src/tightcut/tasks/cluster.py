@@ -16,11 +16,12 @@ from tightcut.multilevel.level import Level, coarse_labels, finest_level, merge,
 from tightcut.multilevel.merging import merge_parts
 from tightcut.multilevel.regrouping import ratio_goal
 from tightcut.multilevel.rivalry import separate_rivals
+from tightcut.multilevel.shortfalls import top_up
 from tightcut.results.partition import Partition
 from tightcut.results.split_tree import SplitTree, number_by_first_node
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import OBJECTIVES, MeasureBalance
-from tightcut.tasks.pairs import Pairs, bind_must_links, make_rivalry, read_pairs
+from tightcut.tasks.pairs import Pairs, bind_must_links, link, make_rivalry, read_pairs
 
 
 def cluster(
@@ -131,7 +132,8 @@ def find_clusters(
     ballast = np.empty(0, np.int64) if auto or balance.by_volume else _ballast(graph, pairs, level)
     # The cost of two parts allows for ballast. Each of more can count only on its share.
     spare = len(ballast) if k == 2 else len(ballast) // k
-    goal = ratio_goal(balance.shape, k, max(balance.least(graph) - spare, 0.0))
+    least = balance.least(graph) if balance.by_volume else np.ceil(balance.least(graph))
+    goal = ratio_goal(balance.shape, k, max(least - spare, 0.0))
     if k == 2:
         goal = goal._replace(ballast=float(spare))
     # With pairs to meet, this clustering is only a start, and must not use up a time limit.
@@ -146,11 +148,17 @@ def find_clusters(
         if groups is not None:
             starts = [coarse_labels(start, groups, len(labels)) for start in starts]
         labels = separate_rivals(rivalry, goal, [labels, *starts], effort, run, even=auto)
-    labels = labels if groups is None else labels.take(groups)
+    sizes = balance.measures(graph)
+    if groups is not None:
+        sizes, ballast = np.bincount(groups, sizes), groups[ballast]
     if len(ballast):
-        sizes = np.bincount(np.delete(labels, ballast), minlength=k)
-        labels[ballast] = deal(np.ones(len(ballast)), sizes.astype(float))
-    return labels
+        loads = np.bincount(np.delete(labels, ballast), np.delete(sizes, ballast), k)
+        labels[ballast] = deal(sizes[ballast], loads)
+    # Heavy nodes make the bound a packing problem, and isolated ones in pairs had no size so far.
+    if least > 0 and np.bincount(labels, sizes).min() < least <= sizes.sum() / k:
+        rivals = rivalry.rivals if rivalry and pairs.hard else link(len(sizes), pairs.must_link[:0])
+        labels = top_up(level, sizes, least, rivals, labels, run.seed)
+    return labels if groups is None else labels.take(groups)
 
 
 def _with_nodes(graph: Any) -> Graph:

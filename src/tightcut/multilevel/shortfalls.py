@@ -1,0 +1,59 @@
+"""The last resort for parts that are too light: a tabu search that minds little but the bounds."""
+
+import numpy as np
+
+from tightcut.arrays import Floats, Indices, Labels
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.matrix import as_matrix
+from tightcut.multilevel.level import Level
+from tightcut.multilevel.parts import UNKNOWN, assess
+
+_MOST_MOVES_WEIGHED, _MOST_STEPS = 10_000, 2000
+_TIE_BREAK = 1e-6
+
+
+def top_up(
+    level: Level, sizes: Floats, least: float, rivals: Adjacency, labels: Labels, seed: int
+) -> Labels:
+    """Move a few nodes until every part holds ``least`` of the ``sizes``, or else change nothing.
+
+    Rivals end up apart, and each part keeps a node to which the level gives a size.
+    """
+    k, rng, anchors = int(labels.max()) + 1, np.random.default_rng(seed), level.sizes > 0
+    inner = level.degrees - assess(level, labels, k, UNKNOWN).outer
+    nodes = np.argsort(inner, kind="stable")[: _MOST_MOVES_WEIGHED // k + 1]
+    rows, parts, weights = np.arange(len(nodes)), labels[nodes], sizes[nodes]
+    loads, anchored = np.bincount(labels, sizes), np.bincount(labels, anchors)
+    rivals = rivals._replace(weights=np.ones(len(rivals.weights)))
+    ties, clashes = (_sums_by_part(x, nodes, labels, k) for x in (level.adjacency, rivals))
+    ties *= _TIE_BREAK / (ties.max() or 1.0)
+    opposed, frozen_until = as_matrix(rivals)[nodes][:, nodes], np.zeros(len(nodes))
+    unit = sizes.mean()
+
+    def lack(load: Floats, anchor_count: Floats) -> Floats:
+        return np.maximum(least - load, 0) / unit + (anchor_count == 0)
+
+    for step in range(min(_MOST_STEPS, 50 * ties.size)):
+        lacks = lack(loads, anchored)
+        if not (lacks.any() or clashes[rows, parts].any()):
+            labels = labels.copy()
+            labels[nodes] = parts
+            break
+        leaving = lack(loads[parts] - weights, anchored[parts] - anchors[nodes]) - lacks[parts]
+        joining = lack(loads + weights[:, None], anchored + anchors[nodes, None]) - lacks
+        costs = joining + clashes - ties + (leaving - (clashes - ties)[rows, parts])[:, None]
+        costs[rows, parts] = costs[frozen_until > step] = np.inf
+        row, part = divmod(int(costs.argmin()), k)
+        for end, sign in ((parts[row], -1), (part, 1)):
+            loads[end] += sign * weights[row]
+            anchored[end] += sign * anchors[nodes[row]]
+            clashes[opposed.indices[opposed.indptr[row] : opposed.indptr[row + 1]], end] += sign
+        parts[row], frozen_until[row] = part, step + 1 + rng.integers(min(len(nodes), 20))
+    return labels
+
+
+def _sums_by_part(adjacency: Adjacency, nodes: Indices, labels: Labels, k: int) -> Floats:
+    """Return the weight from each of the nodes to each part."""
+    edges, sums = as_matrix(adjacency)[nodes].tocoo(), np.zeros((len(nodes), k))
+    np.add.at(sums, (edges.row, labels[edges.col]), edges.data)
+    return sums
