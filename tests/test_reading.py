@@ -78,6 +78,12 @@ FILES = {
     "Unix times": ("1 2 1082040961\n2 3 1082155839\n1 3 1082414391\n", NUMBERED),
     "large weights": ("1 2 1e12\n2 3 2e12\n", edges((1, 2, 1e12), (2, 3, 2e12))),
     "ids and parents": ("id,parent,kind\n1,2,x\n2,3,x\n3,1,y\n", NUMBERED),
+    "parents that are no ids": ("id,parent,x\n1,9,a\n2,9,b\n", edges((1, 9), (2, 9))),
+    "parents after names": ("id,name,parent_id\n1,x,2\n2,y,3\n3,z,1\n", NUMBERED),
+    "parents by name": ("id,name,parent\n1,a,b\n2,b,c\n3,c,a\n", NAMED),
+    "parents and depths": ("id,parent,weight,depth\n1,2,4,2\n2,3,5,1\n", HEAVY),
+    "children and parents": ("id,child,parent\n7,1,2\n8,2,3\n9,3,1\n", NUMBERED),
+    "a table of links": ("id,user_id,film_id\n1,1,7\n2,1,8\n", edges((1, 7), (1, 8))),
     "one edge": ("a,b", edges(("a", "b"))),
     "pandas' numbered columns": ("0,1\na,b\nb,c\na,c\n", NAMED),
     "a count above": ("3\n1 2\n2 3\n1 3\n", NUMBERED),
@@ -123,6 +129,7 @@ FILES = {
     ),
     "marked labels": (",a,# b\na,0,2\n# b,2,0\n", edges(("a", "# b", 2))),
     "comments like LGL's": ("# 1\n1 2\n1 3\n# 2\n2 3\n", NUMBERED),
+    "numbered blocks": ("# 0\n1 2\n# 1\n2 3\n# 2\n3 1\n# 3\n1 2\n", NUMBERED),
     "DIMACS 10 with a loop": (
         "3 5 100\n1 2\n1 3\n2\n",
         edges((1, 1), (1, 2), (2, 3)),
@@ -306,6 +313,7 @@ def test_a_bad_file_names_its_line_and_cause(tmp_path, text, cause):
         ("0,1\n5,6\n6,7\n", "header", True, edges((5, 6), (6, 7))),
         ("game_id,site_name,team1,team2\n7,p,a,b\n8,q,b,c\n9,p,c,a\n", "source", "team1", NAMED),
         ("person,friend1,friend2\na,b,c\nb,c,a\nc,a,b\n", "source", "person", NAMED),
+        ("id,mentor,room\n1,2,x\n2,3,y\n3,1,x\n", "source", "id", NUMBERED),
         ("Zed,Ulf\nAna,Bo\nBo,Cy\n", "header", True, edges(("Ana", "Bo"), ("Bo", "Cy"))),
     ],
 )
@@ -359,10 +367,16 @@ def test_an_untitled_frame_is_read_rightly_or_asks_for_an_option(tmp_path, index
 
 @pytest.mark.parametrize("gap", [" ", ",", "\t"])
 @pytest.mark.parametrize(
-    "partner", [lambda u: u + 1, lambda u: (u + 1) % 30, lambda u: u // 2 if u else None]
+    "partner",
+    [
+        lambda u: u + 1,
+        lambda u: (u + 1) % 30,
+        lambda u: u // 2 if u else None,
+        lambda u: (7 * u + 3) % 30,
+    ],
 )
-def test_paths_rings_and_trees_do_not_pass_for_indexed_tables(tmp_path, gap, partner):
-    rows = [(u, partner(u), 2 + u * 7 % 40) for u in range(30) if partner(u) is not None]
+def test_lists_of_one_partner_a_node_do_not_pass_for_indexed_tables(tmp_path, gap, partner):
+    rows = [(u, partner(u), 2 + u * 7 % 60) for u in range(30) if partner(u) is not None]
     for width in (2, 3):
         text = "\n".join(gap.join(map(str, row[:width])) for row in rows)
         assert edges_of(tc.read_graph(write(tmp_path, text))) == edges(*(r[:width] for r in rows))
@@ -388,6 +402,7 @@ def test_ids_that_numpy_wrote_as_floats(tmp_path):
         (lambda path: nx.write_edgelist(nx.davis_southern_women_graph(), path), "parts of one"),
         (lambda path: nx.write_adjlist(nx.path_graph(4), path), "adjacency list"),
         (lambda path: igraph.Graph.Famous("Zachary").write_lgl(path, None, None), "LGL"),
+        (lambda path: Path(path).write_text("# a\nb 2\nc 0.5\n# b\nc 1\n"), "LGL"),
         (lambda path: igraph.Graph.Famous("Zachary").write_dot(path), "DOT"),
         (lambda path: scipy_io.hb_write(path, sparse.eye(3, format="csc")), "Harwell"),
     ],

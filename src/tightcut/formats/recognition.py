@@ -22,13 +22,14 @@ _SIGNATURES = {
 _NOT_READ = {
     "Graphviz's DOT": r"(?:/[*/].*+\s*+)*(?:strict )?(?:di)?graph\b[^,\n{]*+\s*+\{(?!['}])",
     "an adjacency list": r"#.*\n# GMT \w{3} \w{3} |(?:\d+ ?:(?: .*)?\n){2}",
+    # "# a" stands above the neighbours of a, each perhaps with a weight. Two counts make an edge.
+    "LGL": r"(?:# (?!\d+\n\D)\S++\n(?:(?!\d+ \d+\n)[^#\s,;|]++(?: [-+.\deE]++)?\n)+){2}",
     "GDF": r"(?i)nodedef>",
     "UCINET's DL": r"(?i)dl[\s,]+n[rm]? *=",
     "LEDA": r"(?:#.*+\s*+)*LEDA\.GRAPH",
     "graph6": r">>\w+6<<",
     "Harwell-Boeing": r".*\n[ \d]+\n(?i:[rcpi][suhzr][ae]) +\d+ +\d+ +\d+.*\n *\(",
 }
-_MORE_THAN_LGL = r"(?m)^[^#\s]\S*+[ \t]++(?![-+.\deE]+[ \t]*$)\S"  # more than a name and a weight
 
 
 def recognize(document: Document) -> str:
@@ -58,12 +59,8 @@ def recognize(document: Document) -> str:
 def _foreign_format(head: str, suffix: str) -> str | None:
     if suffix == ".tgf" and "\n#\n" in head:
         return "TGF"
-    # In LGL, "# a" stands above the neighbours of a, and a is listed below others in turn.
-    if re.match(r"# \S+\n", head) and not re.search(_MORE_THAN_LGL, head):
-        sources = re.findall(r"(?m)^# (\S+)\n(?!\1\s)", head)
-        listed = set(re.findall(r"(?m)^\S+", head))
-        if suffix == ".lgl" or len(listed.intersection(sources)) > max(len(sources) / 4, 1):
-            return "LGL"
+    if suffix == ".lgl" and head.startswith("# "):
+        return "LGL"
     return next((name for name, start in _NOT_READ.items() if re.match(start, head)), None)
 
 

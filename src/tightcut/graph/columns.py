@@ -25,6 +25,7 @@ from tightcut.graph.titles import (
     Titles,
     describe_column,
     find_column,
+    id_and_parent,
     is_index_title,
     several_weights,
     titled_ends,
@@ -83,6 +84,8 @@ def choose_columns(
     if source is None and target is None and not titled_ends(titles or ()):
         _refuse_split_names(sample, first, second, rest)
         _refuse_triples(sample, first, second, rest)
+        if titles and words(titles[0]) == "id" and 0 not in (first, second):
+            _refuse_doubtful_id(titles, sample, first, second)
         if 0 in rest or not all(is_numeric(sample[i]) for i in rest):
             ends = " and ".join(describe_column(titles, i) for i in (first, second))
             notes.append(f"the edges join {ends}")
@@ -97,13 +100,27 @@ def _likely_ends(
     """Return the free columns, with first those that most likely hold nodes."""
     other = "|".join((*WEIGHT_TITLES, r"time|timestamp|date|year|edge|edge id"))
     spare = sorted(free, key=lambda i: bool(titles and re.fullmatch(other, words(titles[i]))))
-    ends = (titled_ends(titles) or _twin_ends(titles, sample, given, spare)) if titles else []
-    ends = [i for i in ends if i in free]
+    titled = titles and (
+        titled_ends(titles)
+        or _hierarchy(titles, sample)
+        or _twin_ends(titles, sample, given, spare)
+    )
+    ends = [i for i in titled or () if i in free]
     if given[:2] != [None, None]:
         spare.sort(key=lambda i: i == 0 and marks_rows(sample[0]))
     elif not ends and _starts_with_row_marks(titles, sample, spare):
         del spare[0]
     return ends + [i for i in spare if i not in ends]
+
+
+def _hierarchy(titles: Sequence[Any], sample: Sample) -> list[int]:
+    """In rows of id, name and parent, the parent may be given by its id or by its name."""
+    ends = id_and_parent(titles)
+    if not ends or is_numeric(sample[ends[1]]):
+        return ends
+    parents = set(sample[ends[1]]) - {""}
+    others = (i for i in (ends[0], *range(len(sample))) if i != ends[1])
+    return [next((i for i in others if not parents.isdisjoint(sample[i])), ends[0]), ends[1]]
 
 
 def _twin_ends(
@@ -143,12 +160,21 @@ def _has_index(titles: Titles, sample: Sample, weight: int | None) -> bool:
     if titles is None:
         return is_serial(sample[0]) and not is_numeric(sample[1]) and not is_numeric(sample[2])
     two_remain = len(sample) > 3 or not re.fullmatch("|".join(WEIGHT_TITLES), words(titles[2]))
-    # In rows of id, parent and kind, the ids are the nodes themselves.
-    ids, second, third = map(set, sample[:3])
-    if words(titles[0]) == "id" and not ids.isdisjoint(second) and second.isdisjoint(third):
+    if 0 in _hierarchy(titles, sample):
         return False
     restarts = words(titles[0]) != "id" and is_serial(sample[0][:2])  # in tables that were joined
-    return is_index_title(titles[0]) and two_remain and (restarts or len(ids) == len(sample[0]))
+    distinct = len(set(sample[0])) == len(sample[0])
+    return is_index_title(titles[0]) and two_remain and (restarts or distinct)
+
+
+def _refuse_doubtful_id(titles: Sequence[Any], sample: Sample, first: int, second: int) -> None:
+    """An id names each row's edge if the ends are of a kind, and else perhaps its node."""
+    keys = all(words(titles[i]).endswith(" id") for i in (first, second))
+    twins = any({first, second} == set(pair) for pair in twin_titles(titles))
+    if keys or twins or not set(sample[first]).isdisjoint(sample[second]):
+        return
+    if any(is_numeric(sample[i]) == is_numeric(sample[0]) for i in (first, second)):
+        raise InputError(f"column {titles[0]!r} could name edges or nodes; {_NAME_THE_ENDS}")
 
 
 def _starts_with_row_marks(titles: Titles, sample: Sample, spare: list[int]) -> bool:
@@ -162,7 +188,8 @@ def _starts_with_row_marks(titles: Titles, sample: Sample, spare: list[int]) -> 
         return False
     if all(map(is_count, [*second, *third])):
         # Numbers that stay far below the ids are weights.
-        doubtful = 2 * max(map(int, third)) >= max(map(int, second)) and not _is_tree(marks, second)
+        doubtful = 2 * max(map(int, third)) >= max(map(int, second))
+        doubtful = doubtful and (are_times(marks) or not _lists_partners(marks, second, third))
     elif is_numeric(second) or is_numeric(third):
         doubtful = are_times(marks) and not is_numeric(third)
     elif not (doubtful := set(second).isdisjoint(third)):
@@ -175,12 +202,19 @@ def _starts_with_row_marks(titles: Titles, sample: Sample, spare: list[int]) -> 
     )
 
 
-def _is_tree(nodes: Sequence[str], partners: Sequence[str]) -> bool:
-    """A tree, a path or a ring has one row for each node, with its partner always to one side."""
-    if are_times(nodes):
-        return False
-    steps = [int(u) - int(v) for u, v in zip(nodes[:-1], partners, strict=False)]
-    return min(steps) > 0 or max(steps) < 0
+def _lists_partners(*columns: Sequence[str]) -> bool:
+    """Return whether each row gives a node, its one partner and a weight, as a tree's rows do.
+
+    Partners lie to one side of their nodes, or else reach as high as those, unlike the weights.
+    """
+    nodes, partners, weights = (list(map(int, cells)) for cells in columns)
+    first = nodes[0] == partners[0] and weights[0] == 0  # a root's row
+    steps = [u - v for u, v in zip(nodes[first:-1], partners[first:], strict=False)]
+    if min(steps) > 0 or max(steps) < 0:
+        return True
+    top, reach = nodes[-1], max(partners)
+    unlike = 0 not in weights and not 0.6 * reach < max(weights) < 1.5 * reach
+    return unlike and 0.8 * top <= reach <= top + 1 and steps.count(0) <= 1
 
 
 def _refuse_split_names(sample: Sample, first: int, second: int, rest: list[int]) -> None:

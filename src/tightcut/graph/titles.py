@@ -15,6 +15,8 @@ END_TITLES = (
 )
 # These mark the ends less surely than those above: ``city_1`` and ``city_2`` may describe them.
 _TWIN_WORDS = {"0": "1", "1": "2", "a": "b", "u": "v", "i": "j", "head": "tail", "start": "end"}
+_ABOVE = re.compile(r"(parent|manager|boss|supervisor|reports to)( ?id)?")
+_BELOW = re.compile(r"(child|employee)( ?id)?")
 TRAITS = re.compile(r"\b(type|kind|class|category|time|timestamp|date|year|weight|score)\b|^start$")
 # A title in an earlier group is preferred.
 WEIGHT_TITLES = (
@@ -66,6 +68,15 @@ def titled_ends(titles: Sequence[Any]) -> list[int] | None:
             if partner != spelt[i] and partner in spelt:
                 return [i, spelt.index(partner)]
     return None
+
+
+def id_and_parent(titles: Sequence[Any]) -> list[int]:
+    """Return the two columns of a hierarchy in which each row is a node and names the one above."""
+    spelt = [words(title) for title in titles]
+    above = [i for i, title in enumerate(spelt) if _ABOVE.fullmatch(title)]
+    if "id" not in spelt or not above or titled_ends(titles) or any(map(_BELOW.fullmatch, spelt)):
+        return []
+    return [spelt.index("id"), above[0]]
 
 
 def twin_titles(titles: Sequence[Any]) -> list[tuple[int, int]]:
