@@ -372,7 +372,7 @@ def test_an_untitled_frame_is_read_rightly_or_asks_for_an_option(tmp_path, index
         lambda u: u + 1,
         lambda u: (u + 1) % 30,
         lambda u: u // 2 if u else None,
-        lambda u: (7 * u + 3) % 30,
+        lambda u: (u + 11) % 30,
     ],
 )
 def test_lists_of_one_partner_a_node_do_not_pass_for_indexed_tables(tmp_path, gap, partner):
