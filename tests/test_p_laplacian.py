@@ -118,6 +118,23 @@ def test_weights_of_high_contrast_converge_near_one():
     assert tc.p_spectral(wide_weights(600), 1.2, objective="conductance").converged
 
 
+@pytest.mark.parametrize("p", [1.2, 1.05])
+def test_a_vector_that_gathers_on_one_node_converges(p):
+    graph = wide_weights(20_000)
+    pair = tc.p_spectral(graph, p)
+    assert pair.converged and pair.cut.size == 1
+    assert pair.value == pytest.approx(pair.cut.weight, rel=1e-4)
+
+
+def test_many_separate_changes_of_sign_take_few_steps():
+    graph = hubs(100_000)
+    pair, edges = tc.p_spectral(graph, 1.7, max_steps=100), graph.to_scipy().tocoo()
+    f, drops = pair.vector, pair.vector[edges.row] - pair.vector[edges.col]
+    left = np.bincount(edges.row, np.sign(drops) * abs(drops) ** 0.7)
+    assert pair.converged and (np.diff(pair.history) <= 0).all()
+    assert linalg.norm(left - pair.value * np.sign(f) * abs(f) ** 0.7) < 1e-3 * linalg.norm(left)
+
+
 def test_higher_vectors_converge_far_above_a_tiny_eigenvalue():
     matrix = sparse.block_diag([karate().to_scipy(), two_triangles().to_scipy()]).tolil()
     matrix[0, 35] = 1e-9

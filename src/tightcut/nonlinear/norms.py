@@ -8,9 +8,12 @@ from scipy import sparse
 
 from tightcut.arrays import Floats
 from tightcut.flow.total_variation import Edges
+from tightcut.jit import kernel
 from tightcut.nonlinear.algebra import Functional, NormForm
 
-_ROUNDING = 1e-15  # of a vector's largest entry
+SMALLEST = 1e-16  # below this share of the largest, a power of an entry or a drop turns linear
+_ROUNDING = 1e-15  # of an entry
+_MOST_CENTERS = 130  # every other halves the range
 
 
 class Norm(Functional):
@@ -75,9 +78,12 @@ class TotalVariation(Functional):
 
     def subgradient(self, x: Floats) -> Floats:
         drops = self.edges.differences(x)
-        if 1 < self.p < 2:  # the power would make a sizeable flow of a mere rounding error
-            drops *= np.abs(drops) > _ROUNDING * np.abs(x).max()
-        flow = signed_power(drops, self.p - 1)
+        if 1 < self.p < 2:
+            _clear_rounding(self.edges, np.asarray(x, float), drops)
+            flow = stiffness(drops, self.p, SMALLEST)
+            flow *= drops
+        else:
+            flow = signed_power(drops, self.p - 1)
         flow *= self.edges.weights
         return self.p * self.edges.outflow(flow)
 
@@ -105,35 +111,70 @@ class Deviation(Functional):
 
     def centered(self, x: Floats) -> Floats:
         """Return x less its best centre."""
-        weights = self._weights(x)
-        if self.p == 2:
-            return x - np.average(x, weights=weights)
-        if self.p == 1 or x.min() == x.max():
-            return x - np.quantile(x, 0.5, weights=weights, method="inverted_cdf")
-        from scipy.optimize import brentq
-
-        # SciPy ties its function into a reference cycle, where a closure would keep x alive.
-        given = x, weights, self.p
-        return x - brentq(_pull_on, x.min(), x.max(), given, xtol=1e-14 * np.ptp(x), disp=False)
+        return self.centered_with_subgradient(x)[0]
 
     def value(self, x: Floats) -> float:
         return float(self._weights(x) @ np.abs(self.centered(x)) ** self.p)
 
     def subgradient(self, x: Floats) -> Floats:
-        weights, offsets = self._weights(x), self.centered(x)
-        slopes = signed_power(offsets, self.p - 1)
+        return self.centered_with_subgradient(x)[1]
+
+    def centered_with_subgradient(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return both for the price of one."""
+        weights = self._weights(x)
+        if self.p == 1:
+            offsets = x - np.quantile(x, 0.5, weights=weights, method="inverted_cdf")
+            slopes, give = weights * np.sign(offsets), weights * (offsets == 0)
+        else:
+            offsets, give = _about_center(x, weights, self.p)
+            slopes = give * offsets
         # It must sum to 0. The entries at the centre, whose slope is free, take up the excess.
-        give = 1.0 * (offsets == 0) if self.p == 1 else stiffness(offsets, self.p)
-        slopes -= np.multiply(give, weights @ slopes / (weights @ give), out=give)
-        slopes *= self.p
-        return np.multiply(slopes, weights, out=slopes)
+        slopes -= np.multiply(give, slopes.sum() / give.sum(), out=give)
+        return offsets, np.multiply(slopes, self.p, out=slopes)
 
     def _weights(self, x: Floats) -> Floats:
-        return np.ones(len(x)) if self.weights is None else self.weights
+        return np.ones(len(x)) if self.weights is None else np.asarray(self.weights, float)
 
 
-def _pull_on(center: float, x: Floats, weights: Floats, p: float) -> float:
-    return float(weights @ signed_power(x - center, p - 1))
+def _about_center(x: Floats, weights: Floats, p: float) -> tuple[Floats, Floats]:
+    """Return x less its centre, and the weights w |x - c|^(p - 2) under which that is its mean.
+
+    The distance to that mean is nearly linear in c, even at a tie, so secants find its zero.
+    """
+    low, high = float(x.min()), float(x.max())
+    center, slope, last = min(max(0.0, low), high), min(p - 1, 1), None
+    offsets, give, span = np.empty(len(x)), np.empty(len(x)), high - low
+    for step in range(_MOST_CENTERS):
+        stiffness(np.subtract(x, center, out=offsets), p, SMALLEST, out=give)
+        pull, size, total = _pulls(offsets, weights, give)
+        low, high = (center, high) if pull > 0 else (low, center)
+        distance = pull / total
+        if not abs(pull) > 1e-13 * size or high - low <= max(SMALLEST * span, np.spacing(abs(low))):
+            break
+        if last is not None:
+            slope = (last[1] - distance) / (center - last[0])
+        last, center = (center, distance), center + distance / (slope or 1)
+        if not low < center < high or (step > 6 and step % 2):
+            center = (low + high) / 2
+    return offsets, give
+
+
+@kernel
+def _pulls(offsets: Floats, weights: Floats, give: Floats) -> tuple[float, float, float]:
+    """Weigh ``give`` in place, and sum the pulls, their sizes and the weights."""
+    pull = size = total = 0.0
+    for u in range(len(offsets)):
+        give[u] *= weights[u]
+        own = give[u] * offsets[u]
+        pull, size, total = pull + own, size + abs(own), total + give[u]
+    return pull, size, total
+
+
+@kernel
+def _clear_rounding(edges: Edges, x: Floats, drops: Floats) -> None:
+    """A power below 1 would make a sizeable flow of a mere rounding error."""
+    for e in range(len(drops)):
+        drops[e] *= abs(drops[e]) > _ROUNDING * abs(x[edges.tails[e]])
 
 
 def signed_power(x: Floats, exponent: float) -> Floats:
@@ -145,11 +186,11 @@ def signed_power(x: Floats, exponent: float) -> Floats:
     return np.copysign(sizes, x, out=sizes)
 
 
-def stiffness(x: Floats, p: float, smallest: float = 1e-10) -> Floats:
+def stiffness(x: Floats, p: float, smallest: float = 1e-10, out: Floats | None = None) -> Floats:
     """Return |x|^(p - 2), the weights of the quadratic that touches |x|^p at x.
 
     For p < 2 that is infinite at 0, so entries count as at least a ``smallest`` share of the most.
     """
-    sizes = np.abs(x)
+    sizes = np.abs(x, out=out)
     sizes.clip(smallest * (sizes.max(initial=0) or 1), out=sizes)
     return np.power(sizes, p - 2, out=sizes)

@@ -14,18 +14,18 @@ from tightcut.linear.eigenvectors import least_vectors
 from tightcut.linear.elimination import approximate_inverse
 from tightcut.linear.laplacian import laplacian_product
 from tightcut.linear.solves import minimal_residuals
-from tightcut.nonlinear.norms import Deviation, TotalVariation, stiffness
+from tightcut.nonlinear.norms import SMALLEST, Deviation, TotalVariation, stiffness
 from tightcut.nonlinear.ratio import Ratio
+from tightcut.nonlinear.relaxation import relax
 from tightcut.nonlinear.smooth_step import Point, SmoothStep
 from tightcut.results.eigenpair import Eigenpair
 from tightcut.runtime import Run
 
 _DESCENT_STEPS, _NEWTON_STEPS = 10, 6  # at each p on the way
 _ON_THE_WAY = 3e-3  # the residual that is enough there
-_SMALLEST_DROP = 1e-16  # as a share of the largest; the factor keeps its digits at any contrast
 _LONGEST_CORRECTION = 0.35  # as a share of the vector's energy norm
 _MOST_NEWTON_STEPS = 80
-_PATIENT_WORK = 2e8  # nodes times steps
+_FIRST_RELAXATION = 10  # the step, by which the error is no longer smooth
 _STARTS, _SMALL_EDGES = 12, 50_000  # larger graphs get fewer
 _SAME = 0.99  # the cosine above which two vectors count as one
 
@@ -133,10 +133,36 @@ class _Step(SmoothStep):
     def __init__(self, laplacian: PLaplacian, vector: Floats, p: float, tolerance: float) -> None:
         self.adjacency, self.masses = laplacian.adjacency, laplacian.masses
         self.p, self._unit = p, laplacian.weight_unit
-        self.patient_steps = _PATIENT_WORK / len(vector)
-        deviation = Deviation(p, self.masses)
-        ratio = Ratio(TotalVariation(laplacian.edges, p), deviation, p)
-        super().__init__(ratio, deviation.centered(vector), tolerance)
+        self._next_relaxation, self._pause = _FIRST_RELAXATION, 1
+        self._deviation = Deviation(p, self.masses)
+        ratio = Ratio(TotalVariation(laplacian.edges, p), self._deviation, p)
+        super().__init__(ratio, vector, tolerance)
+
+    def evaluate(self, x: Floats) -> Point:
+        """Centre it too, so that the next centre is near 0 and the least entries keep digits."""
+        return self._point_at(*self._deviation.centered_with_subgradient(x))
+
+    def _move_to(self, there: Point) -> None:
+        """Also relax single nodes, ever more seldom while that gains less than a step."""
+        gain = self.point.value - there.value
+        super()._move_to(there)
+        if self._steps >= self._next_relaxation and not self._settled():
+            self._pause = 1 if self._relaxed(gain) else 2 * self._pause
+            self._next_relaxation = self._steps + self._pause
+
+    def _relaxed(self, to_beat: float) -> bool:
+        """Move the nodes with more than their share of the error, if that gains enough."""
+        (x, value, gradient, _), unit = self.point, self._unit
+        errors, n_arcs = gradient * self.correction, len(self.adjacency.neighbors)
+        share = abs(errors.sum()) / n_arcs
+        seeds = np.flatnonzero(errors > 4 * share * np.diff(self.adjacency.offsets))
+        x, masses = x.copy(), value * unit * self.masses
+        gain = relax(self.adjacency, masses, self.p, x, seeds, share * unit / 2, 2 * n_arcs)
+        if not (gain > to_beat * unit and (there := self.evaluate(x)).value < value):
+            return False
+        self.point, self.correction = there, self.precondition(there.gradient)
+        self.residual, self._idle = self.measure_residual(), 0
+        return True
 
     def invert_curvature(self) -> None:
         self.precondition = np.copy  # frees the old factor
@@ -145,7 +171,7 @@ class _Step(SmoothStep):
 
     def _chords(self, drops: Floats) -> Floats:
         """Return each arc's flow over its drop."""
-        chords = stiffness(drops, self.p, _SMALLEST_DROP)
+        chords = stiffness(drops, self.p, SMALLEST)
         chords *= self.p / self._unit
         return np.multiply(chords, self.adjacency.weights, out=chords)
 
@@ -167,7 +193,7 @@ class _Step(SmoothStep):
         pull = self.problem.denominator.subgradient(x)
         drops = _drops(self.adjacency, x)
         arc_flows, slopes = _tangent(drops, self._chords(drops), expected[0], p)
-        masses = p * self.masses * stiffness(x, p, _SMALLEST_DROP)
+        masses = p * self.masses * stiffness(x, p, SMALLEST)
         node_flows, masses = _tangent(x, masses, expected[1], p)
         hessian = self.adjacency._replace(weights=slopes)
         del drops

@@ -41,8 +41,6 @@ class Point(NamedTuple):
 class SmoothStep:
     """Holds the current ``point``, from which each step goes on, and its ``residual``."""
 
-    patient_steps = math.inf  # after so many, a descent that only creeps is given up
-
     def __init__(self, ratio: Ratio, start: Floats, tolerance: float) -> None:
         self.problem, self.tolerance = ratio, tolerance
         self.point = self.evaluate(start / np.abs(start).max())
@@ -60,9 +58,12 @@ class SmoothStep:
         return descend(self, self.point.vector, max_steps=max_steps, run=run, settled=self._settled)
 
     def evaluate(self, x: Floats) -> Point:
-        """Return the point on the ray through x. Euler's identity gives the values for free."""
-        degree = self.problem.degree
-        slope, pull = self.problem.numerator.subgradient(x), self.problem.denominator.subgradient(x)
+        """Return the point on the ray through x."""
+        return self._point_at(x, self.problem.denominator.subgradient(x))
+
+    def _point_at(self, x: Floats, pull: Floats) -> Point:
+        """Euler's identity gives the values from the gradients, for free."""
+        degree, slope = self.problem.degree, self.problem.numerator.subgradient(x)
         denominator = float(pull @ x) / degree
         if not denominator > 0:
             return Point(x, math.inf, slope, 0.0)
@@ -107,7 +108,7 @@ class SmoothStep:
             found = self._search(self._direction())
         if found is not None:
             self._move_to(found)
-            yield found.vector
+            yield self.point.vector
 
     def _refresh(self) -> None:
         """Renew the preconditioner, and the ``correction`` that it makes of the gradient."""
@@ -164,10 +165,9 @@ class SmoothStep:
             self._scale = product / energy
             self._pairs.append((move, change, product))
         self._idle, self.residual = self._idle + 1, self.measure_residual()
-        gain, drop = (_BLURRED, 0.9) if self._steps < self.patient_steps else (1e-4, 0.5)
-        if here.value - there.value > gain * abs(here.value):
+        if here.value - there.value > _BLURRED * abs(here.value):
             self._idle = 0
-        if self.residual < drop * self._least_residual:
+        if self.residual < 0.9 * self._least_residual:
             self._idle, self._least_residual = 0, self.residual
 
 
