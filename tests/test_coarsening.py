@@ -6,10 +6,10 @@ from scipy import sparse
 
 import tightcut as tc
 from tightcut import runtime, workers
-from tightcut.graph import coarsening
+from tightcut.graph import coarsening, contraction
 from tightcut.graph.contraction import contract
 from tightcut.graph.matrix import as_matrix
-from tightcut.multilevel import crowds
+from tightcut.multilevel import crowds, cycle
 from tightcut.randomness import stream
 
 N = 30_000
@@ -29,6 +29,7 @@ def tiny_pieces(monkeypatch):
     monkeypatch.setattr(workers, "_LEAST_ARCS_A_PIECE", 100)
     monkeypatch.setattr(workers, "_MOST_ARCS_A_PIECE", 5000)
     monkeypatch.setattr(coarsening, "_LEAST_ARCS_A_PROVINCE", 10_000)
+    monkeypatch.setattr(contraction, "_LEAST_ROOM", 10)
     monkeypatch.setattr(crowds, "_FEWEST_ARCS", 10_000)
 
 
@@ -53,6 +54,14 @@ def test_a_cycle_shared_between_threads_gives_the_same_answer(graph, monkeypatch
         lambda **options: tc.best_cut(graph, min_fraction=0.3, **options).indices,
     ):
         assert np.array_equal(solve(effort="fast", n_jobs=1), solve(effort="fast", n_jobs=4))
+
+
+def test_levels_that_are_dropped_and_built_again_give_the_same_answer(graph, monkeypatch):
+    cuts = []
+    for fewest in 0, 10**9:
+        monkeypatch.setattr(cycle, "_FEWEST_ARCS_DROPPED", fewest)
+        cuts.append(tc.best_cut(graph, min_fraction=0.3).indices)
+    assert np.array_equal(*cuts)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 5])

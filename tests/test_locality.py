@@ -33,6 +33,17 @@ def test_only_a_graph_that_gains_is_renumbered(strip):
     assert local_order(star.adjacency) is None
 
 
+@pytest.mark.parametrize("last_weight", [1.0, 2.0])
+def test_a_copy_shares_the_weights_only_if_all_are_equal(strip, last_weight):
+    matrix, nodes = sparse.triu(strip.to_scipy(), format="csr"), np.arange(100, N)
+    matrix.data[-1] = last_weight
+    graph = tc.Graph(matrix)
+    graph.adjacency.weights.flags.writeable = False  # as joblib hands them to other processes
+    part = graph.subgraph_at(nodes)
+    assert (part.to_scipy() != graph.to_scipy()[nodes][:, nodes]).nnz == 0
+    assert np.shares_memory(part.adjacency.weights, graph.adjacency.weights) == (last_weight == 1)
+
+
 def test_cuts_and_clusters_cross_the_strip(strip):
     assert tc.best_cut(strip).weight == ROWS
     assert tc.cluster(strip, 4).weight < 1.1 * 3 * ROWS

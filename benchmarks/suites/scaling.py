@@ -21,6 +21,7 @@ from benchmarks.harness import print_table, timed
 SIZES = (10_000, 100_000)
 _THREADED = ("best_cut", "best_cut_fast", "cluster", "partition", "partition_fast")
 _THREADED_EDGES = 1_000_000
+_WARM_UP_EDGES = 300_000
 
 
 class Case:
@@ -92,7 +93,8 @@ def run(data: Path, only: list[str]) -> None:
 
 
 def measure(generator: str, size: int, tasks: list[str]):
-    case, warm_up = Case(generator, size), Case(generator, 1000)
+    # Loading a kernel would count as memory, and a tiny graph does not reach all of them.
+    case, warm_up = Case(generator, size), Case(generator, min(size, _WARM_UP_EDGES))
     for task in tasks:
         TASKS[task](warm_up)(n_jobs=1)
         call = partial(TASKS[task](case), n_jobs=1)

@@ -111,31 +111,46 @@ def label_components(adjacency: Adjacency) -> tuple[int, Labels]:
 
 
 @kernel
+def all_equal(values: Floats) -> bool:
+    """Return whether no two values differ, without reading far past the first that does."""
+    for start in range(0, len(values), 1024):
+        differs = False
+        for i in range(unsigned(start), unsigned(min(start + 1024, len(values)))):
+            differs |= values[i] != values[0]
+        if differs:
+            return False
+    return True
+
+
+@kernel
 def induce(adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> Adjacency:
     """Return the subgraph on distinct ``nodes``, numbered in their order.
 
-    ``slots`` has a zero for each node of the graph, and is left so.
+    ``slots`` has a zero for each node of the graph, and is left so. If all weights are equal, a
+    large subgraph shares them with the graph.
     """
     offsets, neighbors, weights = adjacency
-    room = 1
+    room = 0
     for i in range(len(nodes)):
         slots[nodes[i]] = i + 1
         room += signed(offsets[nodes[i] + 1] - offsets[nodes[i]])
     new_offsets = np.zeros(len(nodes) + 1, np.uint32)
-    new_neighbors = np.empty(room, np.uint32)
-    new_weights = np.empty(room)
+    new_neighbors = np.empty(room + 1, np.uint32)
+    shared = 4 * room > len(weights) and all_equal(weights)
+    new_weights = np.empty(0 if shared else room + 1)
     arcs = 0
     for i in range(len(nodes)):
         prefetch_ahead(adjacency, nodes, i, slots)
         for e in range(offsets[nodes[i]], offsets[nodes[i] + 1]):
             slot = slots[neighbors[e]]
             new_neighbors[arcs] = slot - 1
-            new_weights[arcs] = weights[e]
+            if not shared:
+                new_weights[arcs] = weights[e]
             arcs += slot > 0
         new_offsets[i + 1] = arcs
     for u in nodes:
         slots[u] = 0
-    return Adjacency(new_offsets, new_neighbors[:arcs], new_weights[:arcs])
+    return Adjacency(new_offsets, new_neighbors[:arcs], (weights if shared else new_weights)[:arcs])
 
 
 @kernel

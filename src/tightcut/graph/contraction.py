@@ -7,9 +7,11 @@ import numpy as np
 
 from tightcut.arrays import Indices, Labels, Unsigned, signed, unsigned
 from tightcut.graph.adjacency import Adjacency, prefetch_ahead
-from tightcut.graph.tally import add, make_tally, take
+from tightcut.graph.tally import Tally, add, make_tally, take
 from tightcut.jit import kernel
 from tightcut.workers import ALONE, Workers
+
+_LEAST_ROOM = 500_000  # arcs; for more, the room grows with the need
 
 
 def number_keys(keys: Indices | Labels) -> tuple[Unsigned, int]:
@@ -28,10 +30,9 @@ def contract(
         return rows(0, count)
     stack = _Stack(count, arcs)
     workers.spread(lambda first, end: stack.add(first, rows(first, end)), count, arcs)
-    return stack.finished()
+    return _resize(stack.whole, stack.whole.offsets[-1])
 
 
-@kernel
 def _contract_rows(
     adjacency: Adjacency,
     clusters: Unsigned,
@@ -40,41 +41,78 @@ def _contract_rows(
     first: int,
     end: int,
 ) -> Adjacency:
-    """The arrays are views of larger ones whose tails were never touched, and so take no memory."""
-    offsets, neighbors, weights = adjacency
     n_clusters = len(starts) - 2
-    longest, room = n_clusters, len(neighbors)
+    longest, room = n_clusters, len(adjacency.neighbors)
     if end - first < n_clusters:
-        longest = room = 0
-        for cluster in range(first, end):
-            degree = 0
-            for m in range(starts[cluster], starts[cluster + 1]):
-                degree += signed(offsets[members[m] + 1] - offsets[members[m]])
-            longest, room = max(longest, degree), room + degree
-    tally = make_tally(n_clusters, longest, room)
-    new_offsets = np.zeros(end - first + 1, np.uint32)
-    new_neighbors, new_weights = np.empty(room, np.uint32), np.empty(room)
-    arcs = unsigned(0)
-    for cluster in range(first, end):
+        longest, room = _count_arcs(adjacency.offsets, starts[first : end + 1], members)
+    tally, row = make_tally(n_clusters, longest, room), first
+    rows = _with_room(end - first, min(room, max(room // 4, _LEAST_ROOM)))
+    while (row := _fill_rows(adjacency, clusters, starts, members, first, row, tally, rows)) < end:
+        _resize(rows, len(rows.neighbors) + room // 8)
+    return _resize(rows, rows.offsets[-1])
+
+
+def _with_room(n_rows: int, room: int) -> Adjacency:
+    return Adjacency(np.zeros(n_rows + 1, np.uint32), np.empty(room, np.uint32), np.empty(room))
+
+
+def _resize(rows: Adjacency, room: int) -> Adjacency:
+    """Change the room for arcs in place. Nothing else may view the arrays."""
+    for array in rows.neighbors, rows.weights:
+        array.resize(room, refcheck=False)
+    return rows
+
+
+@kernel
+def _count_arcs(offsets: Unsigned, starts: Unsigned, members: Unsigned) -> tuple[int, int]:
+    """Return the most arcs that the members of one cluster have, and those of all."""
+    longest = total = 0
+    for cluster in range(len(starts) - 1):
+        degree = 0
+        for m in range(starts[cluster], starts[cluster + 1]):
+            degree += signed(offsets[members[m] + 1] - offsets[members[m]])
+        longest, total = max(longest, degree), total + degree
+    return longest, total
+
+
+@kernel
+def _fill_rows(
+    adjacency: Adjacency,
+    clusters: Unsigned,
+    starts: Unsigned,
+    members: Unsigned,
+    first: int,
+    row: int,
+    tally: Tally,
+    rows: Adjacency,
+) -> int:
+    """Write the rows from ``row`` on, and return the first that found no room."""
+    offsets, neighbors, weights = adjacency
+    new_offsets, new_neighbors, new_weights = rows
+    arcs, end = new_offsets[row - first], first + len(new_offsets) - 1
+    for cluster in range(row, end):
         count = add(tally, unsigned(0), unsigned(cluster), 1.0)  # first, so that it is easy to drop
         for m in range(starts[cluster], starts[cluster + 1]):
             prefetch_ahead(adjacency, members, m, clusters)
             for e in range(offsets[members[m]], offsets[members[m] + 1]):
                 count = add(tally, count, clusters[neighbors[e]], weights[e])
+        if arcs + count > len(new_neighbors) + 1:
+            for i in range(count):
+                take(tally, i)
+            return cluster
         take(tally, 0)
         for i in range(unsigned(1), count):
             new_neighbors[arcs], new_weights[arcs] = take(tally, i)
             arcs = unsigned(arcs + 1)
         new_offsets[cluster - first + 1] = arcs
-    return Adjacency(new_offsets, new_neighbors[:arcs], new_weights[:arcs])
+    return end
 
 
 class _Stack:
     """Joins runs of rows that arrive in any order, each as soon as it can, while it is in cache."""
 
     def __init__(self, n_rows: int, room: int) -> None:
-        indices = np.zeros(n_rows + 1, np.uint32), np.empty(room, np.uint32)
-        self._whole, self._lock = Adjacency(*indices, np.empty(room)), threading.Lock()
+        self.whole, self._lock = _with_room(n_rows, room), threading.Lock()
         self._early: dict[int, Adjacency] = {}
         self._rows = self._arcs = 0
 
@@ -88,13 +126,9 @@ class _Stack:
                 self._rows += len(rows.offsets) - 1
                 self._arcs += len(rows.neighbors)
         for row, arc, (offsets, neighbors, weights) in placed:
-            self._whole.offsets[row + 1 : row + len(offsets)] = offsets[1:] + np.uint32(arc)
-            self._whole.neighbors[arc : arc + len(neighbors)] = neighbors
-            self._whole.weights[arc : arc + len(weights)] = weights
-
-    def finished(self) -> Adjacency:
-        offsets, neighbors, weights = self._whole
-        return Adjacency(offsets, neighbors[: self._arcs], weights[: self._arcs])
+            self.whole.offsets[row + 1 : row + len(offsets)] = offsets[1:] + np.uint32(arc)
+            self.whole.neighbors[arc : arc + len(neighbors)] = neighbors
+            self.whole.weights[arc : arc + len(weights)] = weights
 
 
 @kernel

@@ -7,6 +7,7 @@ from tightcut.graph.adjacency import Adjacency, prefetch_ahead, sample_arcs
 from tightcut.jit import kernel
 
 _CACHED_NODES = 30_000
+_LEAST_DEGREE = 1.5  # on average; passes over a sparser graph go mostly by nodes, in order
 _FAR = 16  # a distance in the numbering is long if it exceeds n over this
 
 
@@ -14,7 +15,7 @@ def local_order(adjacency: Adjacency) -> Indices | None:
     """Return the nodes in breadth-first order, or None if that is no closer than their own."""
     offsets, neighbors, _ = adjacency
     n = len(offsets) - 1
-    if n < _CACHED_NODES or len(neighbors) < n:
+    if n < _CACHED_NODES or len(neighbors) < _LEAST_DEGREE * n:
         return None
     tails, heads = sample_arcs(adjacency)
     if np.mean(abs(tails - heads) > n // _FAR) < 1 / 4:

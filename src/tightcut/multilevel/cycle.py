@@ -18,6 +18,7 @@ from tightcut.randomness import Stream, draw
 from tightcut.runtime import Run
 
 _MOST_KEPT, _MANY_ARCS = 0.8, 1_000_000
+_FEWEST_ARCS_DROPPED = 100_000
 _START_WORK = 8000  # what one bisection of a coarsest level costs, in edges
 
 
@@ -116,12 +117,43 @@ class Cycle:
         # multiply time and memory, so a large one skips to where the edges have thinned.
         while coarser and len(coarser[0].adjacency.neighbors) > max(_MOST_KEPT * arcs, _MANY_ARCS):
             coarse, clusters = coarser
-            kept = coarse_labels(classes, clusters, len(coarse.sizes)) if len(classes) else classes
+            kept = coarse_labels(classes, clusters, len(coarse.sizes))
             further = self._coarsen_once(coarse, kept, nodes_per_part, 4 * self.plan.growth)
             if further is None:
                 break
             coarser = further[0], further[1].take(clusters)
         return coarser
+
+    def _step_down(
+        self, level: Level, classes: Labels, nodes_per_part: int
+    ) -> tuple[Level, list[Unsigned]] | None:
+        """Return the next level to keep, and the one or two clusterings that lead to it.
+
+        A level that is nearly as large as this one is dropped, and built again on the way back.
+        """
+        coarser = self.coarsen(level, classes, nodes_per_part)
+        if coarser is None:
+            return None
+        coarse, clusters = coarser
+        most_arcs = max(_MOST_KEPT * len(level.adjacency.neighbors), _FEWEST_ARCS_DROPPED)
+        if len(coarse.adjacency.neighbors) > most_arcs:
+            kept = coarse_labels(classes, clusters, len(coarse.sizes))
+            if further := self.coarsen(coarse, kept, nodes_per_part):
+                return further[0], [clusters, further[1]]
+        return coarse, [clusters]
+
+    def _step_up(
+        self, level: Level, steps: list[Unsigned], found: list[Solution], beam: float | None = None
+    ) -> list[Solution]:
+        """Carry solutions back to ``level``. With a ``beam``, a dropped level may propose more."""
+        found = [Solution(value, fine_labels(labels, steps[-1])) for value, labels in found]
+        if len(steps) == 1:
+            return found
+        dropped = merge(level, steps[0], len(steps[1]), self.run.workers)
+        cycle = self._relaxed(dropped)
+        if beam is not None and self.propose:
+            found = self.propose(cycle, dropped) + found
+        return self._step_up(level, steps[:1], cycle._refine_best(dropped, found, beam or 1, 1))
 
     def _coarsen_once(
         self, level: Level, classes: Labels, nodes_per_part: int, growth: float
@@ -146,17 +178,24 @@ class Cycle:
         forks = 2 if allowance >= 2 * self._work(level) else 1
         found = self.propose(self, level) if self.propose else []
         for _ in range(forks):
-            coarser = self.coarsen(level, NO_CLASSES, self.plan.nodes_per_part)
+            coarser = self._step_down(level, NO_CLASSES, self.plan.nodes_per_part)
             if coarser is None:
                 found += start(self, level)
                 break
-            coarse, clusters = coarser
+            coarse, steps = coarser
             wider = _widening(level, coarse) * beam / forks
-            below = self._relaxed(coarse)._solve(coarse, start, allowance / forks, wider)
-            found += [Solution(value, fine_labels(labels, clusters)) for value, labels in below]
+            deepest = wider * 2 ** (len(steps) - 1)
+            below = self._relaxed(coarse)._solve(coarse, start, allowance / forks, deepest)
             del coarser, coarse
-        chosen = self._select(found, max(beam, forks))
-        return self._select([self.refine(level, solution.labels) for solution in chosen], beam)
+            found += self._step_up(level, steps, below, wider)
+            del steps, below
+        return self._refine_best(level, found, beam, forks)
+
+    def _refine_best(
+        self, level: Level, found: list[Solution], beam: float, fewest: int
+    ) -> list[Solution]:
+        found[:] = self._select(found, max(beam, fewest))
+        return self._select([self.refine(level, solution.labels) for solution in found], beam)
 
     def _work(self, level: Level) -> int:
         overhead = _START_WORK * (len(self.goal.lower) - 1)
@@ -169,13 +208,15 @@ class Cycle:
         return [solution for solution in ranked if solution.score.cost <= limit]
 
     def _improve(self, level: Level, labels: Labels, classes: Labels) -> Solution:
-        coarser = self.coarsen(level, classes, nodes_per_part=4)
+        coarser = self._step_down(level, classes, nodes_per_part=4)
         if coarser is None:
             return self.refine(level, labels.copy())
-        coarse, clusters = coarser
-        labels, classes = (coarse_labels(x, clusters, len(coarse.sizes)) for x in (labels, classes))
+        coarse, steps = coarser
+        for clusters, count in zip(steps, [*map(len, steps[1:]), len(coarse.sizes)], strict=True):
+            labels, classes = (coarse_labels(x, clusters, count) for x in (labels, classes))
         below = self._relaxed(coarse)._improve(coarse, labels, classes)
-        return self.refine(level, fine_labels(below.labels, clusters))
+        del coarser, coarse
+        return self.refine(level, self._step_up(level, steps, [below])[0].labels)
 
     def _relaxed(self, coarse: Level) -> "Cycle":
         """Widen bounds that are finer than the nodes; finer levels meet them more cheaply."""

@@ -41,16 +41,19 @@ def best_subtree(level: Level, goal: Goal) -> list[Solution]:
 
 def best_without_hubs(level: Level, goal: Goal, ratio: float) -> list[Solution]:
     """Return the least cut / load among the sets that hold no hub, if that is below ``ratio``."""
-    n = len(level.sizes)
-    degrees = np.sort(level.degrees)
-    limit = degrees[np.searchsorted(np.cumsum(degrees), (1 - _HUB_SHARE) * degrees.sum())]
-    region = np.flatnonzero(level.degrees < limit)
-    sizes, slots = level.sizes[region], np.zeros(n, np.uint32)
-    network = build_network(level.adjacency, region, slots, np.empty(0, np.int32), 0, 0)
+    region = np.flatnonzero(level.degrees < _least_hub_degree(level))
+    slots, no_labels = np.zeros(len(level.sizes), np.uint32), np.empty(0, np.int32)
+    network = build_network(level.adjacency, region, slots, no_labels, 0, 0)
+    sizes = level.sizes[region]
     best, ratio = descend(network, sizes, ratio, high=level.sizes.sum() / 2)
     if best is None:
         return []
     return [_split_off(level, goal, region[best], ratio * sizes[best].sum())]
+
+
+def _least_hub_degree(level: Level) -> float:
+    degrees = np.sort(level.degrees)
+    return float(degrees[np.searchsorted(np.cumsum(degrees), (1 - _HUB_SHARE) * degrees.sum())])
 
 
 def _split_off(level: Level, goal: Goal, nodes: Indices | Unsigned, cut: float) -> Solution:

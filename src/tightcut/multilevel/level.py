@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned, sum_by
-from tightcut.graph.adjacency import Adjacency, induce, part_cuts, row_sums
+from tightcut.graph.adjacency import Adjacency, all_equal, induce, part_cuts, row_sums
 from tightcut.graph.contraction import contract, number_keys
 from tightcut.graph.core import Graph
 from tightcut.graph.locality import local_order
@@ -52,10 +52,12 @@ def merge(level: Level, clusters: Unsigned, count: int, workers: Workers = ALONE
 
 
 def restrict(level: Level, nodes: Indices) -> Level:
-    """Return the level that ``nodes`` induce."""
+    """Return the level that ``nodes`` induce. Arrays that would be equal are shared."""
     adjacency = induce(level.adjacency, nodes, np.zeros(len(level.sizes), np.uint32))
     fixed = level.fixed[nodes] if len(level.fixed) else level.fixed
-    return make_level(adjacency, level.sizes[nodes], fixed)
+    sizes = level.sizes[: len(nodes)] if all_equal(level.sizes) else level.sizes[nodes]
+    degrees = row_sums(adjacency)
+    return Level(adjacency, sizes, sizes if np.array_equal(sizes, degrees) else degrees, fixed)
 
 
 def keep(level: Level, kept: Mask) -> Level:
@@ -70,9 +72,11 @@ def solve_nearby(
     order = local_order(level.adjacency)
     if order is None:
         return solve(level, given)
-    labels = np.empty(len(order), np.int32)
-    labels[order] = solve(restrict(level, order), [start[order] for start in given])
-    return labels
+    nearby, given = restrict(level, order), [start[order] for start in given]
+    places = np.empty(len(order), np.uint32)
+    places[order] = np.arange(len(order), dtype=np.uint32)
+    del order
+    return fine_labels(solve(nearby, given), places)
 
 
 def gather_fixed(level: Level, n_parts: int) -> tuple[Level, Unsigned]:
@@ -106,9 +110,9 @@ def _add_up(clusters: Unsigned, sizes: Floats, count: int) -> Floats:
 
 @kernel
 def coarse_labels(labels: Labels, clusters: Unsigned, count: int) -> Labels:
-    """Return the label of each cluster, all of whose nodes must have the same."""
-    coarse = np.empty(count, np.int32)
-    for u in range(len(clusters)):
+    """Return the label of each cluster, all of whose nodes must have the same; none for none."""
+    coarse = np.empty(count if len(labels) else 0, np.int32)
+    for u in range(len(labels)):
         coarse[clusters[u]] = labels[u]
     return coarse
 
