@@ -280,6 +280,10 @@ def test_the_extension_only_breaks_ties(tmp_path, name, text, expected):
             "%%MatrixMarket matrix coordinate real general\n400000000 400000000 1\n1 2 1\n",
             "at most",
         ),
+        (
+            "%%MatrixMarket matrix coordinate real general\n%\n3 3 2\n1 2 1\n2 3 1e999\n",
+            "line 5: the entry is not a finite number",
+        ),
         ("p edge 3 5\ne 1 2\n", "promises 5 edges"),
         ("*Vertices 2\n*Edges\n1 2\n1 3\n", "line 4: there is no node 3"),
         ("graph [ node [ id 1 ]", "GML"),

@@ -18,7 +18,7 @@ from tightcut.errors import InputError
 from tightcut.formats.digits import parse_integers
 from tightcut.graph.assembly import first_bad_weight
 from tightcut.graph.samples import THOUSANDS_GAP
-from tightcut.graph.texts import text_arrays, text_offsets
+from tightcut.graph.texts import from_arrays, text_arrays, text_offsets
 
 Cells = Any  # an Arrow array, chunked or not
 Locator = Callable[[int], str]  # says where a cell is, as "line 3"
@@ -39,12 +39,6 @@ def to_numpy(cells: Cells) -> NDArray[Any]:
         return to_numpy(cells.cast(pa.uint8())).view(bool)
     chunks = [np.from_dlpack(chunk) for chunk in _chunks(cells)]
     return np.concatenate(chunks) if chunks else np.empty(0, cells.type.to_pandas_dtype())
-
-
-def from_arrays(starts: Indices, data: Any) -> Cells:
-    """Return the texts that lie between these offsets of some bytes."""
-    buffers = [None, pa.py_buffer(starts), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_string(), len(starts) - 1, buffers)
 
 
 def from_numbers(numbers: NDArray[Any]) -> Cells:

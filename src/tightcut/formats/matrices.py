@@ -9,6 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from tightcut.errors import InputError
+from tightcut.formats.cells import Locator, plain_numbers
+from tightcut.formats.digits import count_table
 from tightcut.formats.document import Document, library_errors
 from tightcut.formats.listing import Edges, write_lines
 from tightcut.formats.matlab import matlab_variables
@@ -29,6 +31,7 @@ from tightcut.graph.columns import wants_no_weight
 from tightcut.graph.core import Graph
 from tightcut.graph.matrix import assemble_matrix
 from tightcut.graph.names import Names, NumberedNames
+from tightcut.graph.texts import from_arrays
 
 _NPZ_NAMES = "tightcut_names"
 _SIZES = "the numbers of rows, columns and entries"
@@ -50,11 +53,10 @@ def read_matrix_market(document: Document) -> Graph:
     """Read a Matrix Market file, even one that has lost its banner. Nodes are named 1 to n."""
     found = re.match(rb"(?i)\s*%+ *MatrixMarket(.*)", document.text)
     banner = found[1].decode().lower().split() if found else []
-    lines = Lines.split(document.text).content("%")
     if "array" in banner:
-        matrix = _dense_matrix(lines, banner)
+        matrix = _dense_matrix(Lines.split(document.text).content("%"), banner)
     else:
-        matrix = _coordinate_matrix(lines, first=1, complex_values="complex" in banner)
+        matrix = _coordinate_matrix(document.text, "%", 1, complex_values="complex" in banner)
     if "skew-symmetric" in banner and matrix.dtype != bool:
         matrix = matrix - matrix.T
     return graph_from_matrix(matrix, commented_names(document.text, matrix.shape[0]), document)
@@ -62,7 +64,7 @@ def read_matrix_market(document: Document) -> Graph:
 
 def read_smat(document: Document) -> Graph:
     """Read an SMAT file: Matrix Market's entries without a banner, counted from 0."""
-    matrix = _coordinate_matrix(Lines.split(document.text).content("%#"), first=0)
+    matrix = _coordinate_matrix(document.text, "%#", first=0)
     return graph_from_matrix(matrix, NumberedNames(matrix.shape[0]), document)
 
 
@@ -132,20 +134,36 @@ def _square_size(lines: Lines, sizes: list[int]) -> int:
     return sizes[0]
 
 
-def _coordinate_matrix(lines: Lines, first: int, complex_values: bool = False) -> Any:
+def _coordinate_matrix(text: bytes, marks: str, first: int, complex_values: bool = False) -> Any:
+    """Lines that start with one of the ``marks`` are comments; nodes count from ``first``."""
+    top = re.match(rb"(?:%.*+\n)*\d[\d ]*+\n", text)
+    plain = None if complex_values or top is None else _plain_entries(text, top.end())
+    lines = Lines.split(top[0] if top and plain else text).content(marks)
     sizes = lines.counts(0, 3, 3, _SIZES)
     n, body = _square_size(lines, sizes), lines[1:]
-    check_promise(sizes[2], len(body), "entries")
-    check_declared_nodes(n, len(body))
-    table = body.table(4) if complex_values else body.table(3, 2)
-    rows, columns = (node_positions(table[:, i], first, n, body.where) for i in (0, 1))
-    if not (finite := np.isfinite(table)).all():
-        line = body.where(int(finite.all(axis=1).argmin()))
-        raise InputError(f"{line}: the entry is not a finite number")
-    values = table[:, 2] if table.shape[1] > 2 else np.ones(len(table), bool)
+    check_promise(sizes[2], len(plain[0][0] if plain else body), "entries")
+    check_declared_nodes(n, sizes[2])
+    table, where = plain or (list(body.table(*[4] if complex_values else [3, 2]).T), body.where)
+    rows, columns = (node_positions(ids, first, n, where) for ids in table[:2])
+    values = table[2] if len(table) > 2 else np.ones(len(rows), bool)
     if complex_values:
-        values = values + 1j * table[:, 3]
+        values = np.stack(table[2:], axis=1).view(complex)[:, 0]
+    if not (finite := np.isfinite(values)).all():
+        raise InputError(f"{where(int(finite.argmin()))}: the entry is not a finite number")
     return sparse.coo_array((values, (rows, columns)), shape=(n, n))
+
+
+def _plain_entries(text: bytes, start: int) -> tuple[list[Any], Locator] | None:
+    """Return the columns from ``start`` on, if they are written as tidily as programs do."""
+
+    def where(row: int) -> str:
+        return f"line {len(text[:start].splitlines()) + row + 1}"
+
+    if table := count_table(text, start, " ", 2, spelt=False):
+        return list(table.columns), where
+    if table := count_table(text, start, " ", 3, spelt=True):
+        return [*table.columns, plain_numbers(from_arrays(table.ends, table.rest), where)], where
+    return None
 
 
 def _dense_matrix(lines: Lines, banner: list[str]) -> Any:

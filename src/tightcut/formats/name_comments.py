@@ -39,4 +39,5 @@ def name_comments(graph: Graph) -> list[str]:
 
 def commented_names(text: bytes, count: int) -> Names:
     """Return the names in a file's comments, or else the numbers from 1."""
-    return decoded_names(re.findall(rb"%s(.*)" % _MARK.encode(), text), count, 1)
+    comments = text[: text.find(b"\n", text.rfind(b"%")) + 1 or None]
+    return decoded_names(re.findall(rb"%s(.*)" % _MARK.encode(), comments), count, 1)

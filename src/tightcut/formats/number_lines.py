@@ -9,11 +9,11 @@ import numpy as np
 
 from tightcut.arrays import Floats, Indices, Labels, Mask
 from tightcut.errors import InputError
-from tightcut.formats.cells import Locator, from_arrays, plain_numbers
+from tightcut.formats.cells import Locator, plain_numbers
 from tightcut.formats.digits import find_lines, split_numbers
 from tightcut.graph.assembly import check_size
 from tightcut.graph.samples import is_count
-from tightcut.graph.texts import Bytes
+from tightcut.graph.texts import Bytes, from_arrays
 
 _MOST_UNLISTED_NODES = 10_000_000
 _BATCH_LINES = 2**15

@@ -16,13 +16,15 @@ from tightcut.graph.assembly import check_size
 from tightcut.graph.memory import load_word, prefetch
 from tightcut.graph.names import Names, integers_if_all, make_names
 from tightcut.graph.sorting import Words, sort_keys
-from tightcut.graph.texts import Bytes, TextNames, take_cells, text_arrays
-from tightcut.jit import kernel
+from tightcut.graph.texts import Bytes, TextNames, from_arrays, text_arrays
+from tightcut.jit import kernel, subroutine
 from tightcut.randomness import scramble
 
 _BATCH_ROWS = 2**15
 _LOOKAHEAD = 64
 _CODE = np.uint64(2**32 - 1)
+
+_Texts = tuple[Indices, Bytes]  # where each text starts, and their bytes
 
 
 def number_ends(sources: Any, targets: Any) -> tuple[Labels, Names]:
@@ -73,16 +75,22 @@ def number_texts(sources: Any, targets: Any) -> tuple[Labels, Names]:
     """Number two Arrow columns of text."""
     import pyarrow as pa
 
-    ends, start = np.empty((2, len(sources)), np.int32), 0
-    table, distinct = _Table(), []
-    kind = sources.type if sources.type == targets.type else pa.large_string()
-    for batch in pa.table([sources, targets], ["", ""]).to_batches(_BATCH_ROWS):
-        both = pa.concat_arrays([cells.cast(kind) for cells in batch.columns])
-        prints = _print_texts(*text_arrays(both), table.keys)
-        new = table.encode(prints, ends[:, start : start + len(batch)])
-        distinct.append(take_cells(both, (new >> 1) + (new & 1) * len(batch)).cast("large_string"))
+    ends, start, count = np.empty((2, len(sources)), np.int32), 0, 0
+    columns = pa.table([sources, targets], ["", ""])
+    # Only the part that the distinct names fill is ever touched.
+    names = np.zeros(ends.size + 1, np.int64), np.empty(columns.nbytes, np.uint8)
+    keys, slots = np.frombuffer(secrets.token_bytes(16), np.uint64), np.zeros((1, 2), np.uint64)
+    for batch in columns.to_batches(_BATCH_ROWS):
+        room = 3 * (count + 2 * len(batch)) // 2 + 1
+        if room > len(slots):
+            slots = _moved(slots, np.zeros((1 << room.bit_length(), 2), np.uint64))
+        texts = tuple(map(text_arrays, batch.columns))
+        count = _encode(texts, keys, slots, names, count, ends, start)
+        check_size(count, 0)
         start += len(batch)
-    return ends, TextNames(pa.concat_arrays(distinct))
+    return ends, TextNames(
+        from_arrays(names[0][: count + 1].copy(), names[1][: names[0][count]].copy())
+    )
 
 
 def _as_arrow_texts(values: Any) -> Any:
@@ -120,32 +128,6 @@ def _as_column(values: Any, role: str) -> NDArray[Any]:
     return integers_if_all(column)
 
 
-class _Table:
-    """Codes in order of first use, for names known by two words each: their fingerprints.
-
-    A slot holds 96 bits of a fingerprint and the code plus 1, so a lookup misses the cache once.
-    Under the random ``keys``, the chance that any two of 500 million texts share one is 10^-12.
-    """
-
-    def __init__(self) -> None:
-        self.keys = np.frombuffer(secrets.token_bytes(16), np.uint64).copy()
-        self._slots, self._count = np.zeros((1, 2), np.uint64), 0
-
-    def encode(self, prints: Words, ends: Labels) -> Indices:
-        """Fill in ``ends`` for a source, a target and so on, and return which names are new."""
-        room = 3 * (self._count + len(prints)) // 2 + 1
-        if room > len(self._slots):
-            larger = np.zeros((1 << room.bit_length(), 2), np.uint64)
-            _move_slots(self._slots, larger)
-            self._slots = larger
-        codes, new = np.empty(len(prints), np.int32), np.empty(len(prints), np.int64)
-        added = _look_up(prints, self._slots, self._count, codes, new)
-        self._count += added
-        check_size(self._count, 0)
-        ends[0], ends[1] = codes[0::2], codes[1::2]
-        return new[:added]
-
-
 @kernel
 def _close_gaps(ends: Labels, used: Mask, ranks: Labels) -> None:
     """Mark the numbers in use, and replace each by its rank among those."""
@@ -173,43 +155,64 @@ def _rank_sorted(keys: Indices, order: Unsigned, ranks: Labels) -> int:
 
 
 @kernel
-def _print_texts(starts: Indices, data: Bytes, keys: Words) -> Words:
-    """The texts are the sources and then the targets; their fingerprints alternate."""
-    rows = (len(starts) - 1) // 2
-    prints = np.empty((2 * rows, 2), np.uint64)
-    for i in range(2 * rows):
-        start, stop = starts[i], starts[i + 1]
-        first, second = keys[0] * np.uint64(2 * (stop - start) + 1), keys[1]
-        for at in range(start, stop, 8):
-            word = load_word(data, at) << np.uint64(8 * max(8 - (stop - at), 0))
-            first, second = scramble(first ^ word), scramble(second ^ word)
-        place = 2 * i if i < rows else 2 * (i - rows) + 1
-        prints[place, 0], prints[place, 1] = first, second + first
-    return prints
+def _encode(
+    texts: tuple[_Texts, _Texts],
+    keys: Words,
+    slots: Words,
+    names: _Texts,
+    count: int,
+    ends: Labels,
+    start: int,
+) -> int:
+    """Fill in ``ends`` from row ``start`` on, and add new names to the ``count`` known ones.
+
+    A slot holds 96 bits of a fingerprint and the code plus 1, so a lookup misses the cache once.
+    That wait is spent on the fingerprints of later rows. Returns the new count.
+    """
+    rows, mask = len(texts[0][0]) - 1, np.uint64(len(slots) - 1)
+    prints = np.empty((_LOOKAHEAD, 2), np.uint64)
+    for step in range(2 * rows + _LOOKAHEAD):
+        place, due = np.uint64(step % _LOOKAHEAD), step - _LOOKAHEAD
+        if due >= 0:
+            first, second = prints[place, 0], prints[place, 1]
+            at = first & mask
+            while slots[at, 1] and (slots[at, 0] != first or slots[at, 1] & ~_CODE != second):
+                at = at + np.uint64(1) & mask
+            if not slots[at, 1]:
+                _append(names, count, texts[due & 1], due >> 1)
+                count += 1
+                slots[at, 0], slots[at, 1] = first, second | np.uint64(count)
+            ends[due & 1, start + (due >> 1)] = np.int64(slots[at, 1] & _CODE) - 1
+        if step < 2 * rows:
+            first, second = _fingerprint(texts[step & 1], step >> 1, keys)
+            prints[place, 0], prints[place, 1] = first, second & ~_CODE
+            prefetch(slots, np.uint64(2) * (first & mask))
+            prefetch(slots, np.uint64(2) * (first & mask) + np.uint64(6))  # a search may run on
+    return count
+
+
+@subroutine
+def _fingerprint(texts: _Texts, row: int, keys: Words) -> tuple[Any, Any]:
+    """Under random ``keys``, the chance that any two of 500 million texts share one is 10^-12."""
+    start, stop = texts[0][np.uint64(row)], texts[0][np.uint64(row + 1)]
+    first, second = keys[0] * np.uint64(2 * (stop - start) + 1), keys[1]
+    while start < stop:
+        word = load_word(texts[1], start) << np.uint64(8 * max(8 - (stop - start), 0))
+        first, second = scramble(first ^ word), scramble(second ^ word)
+        start += 8
+    return first, second + first
+
+
+@subroutine
+def _append(names: _Texts, count: int, texts: _Texts, row: int) -> None:
+    start, stop, end = texts[0][row], texts[0][row + 1], names[0][count]
+    for i in range(stop - start):
+        names[1][np.uint64(end + i)] = texts[1][np.uint64(start + i)]
+    names[0][count + 1] = end + stop - start
 
 
 @kernel
-def _look_up(prints: Words, slots: Words, count: int, codes: Labels, new: Indices) -> int:
-    """Fill in the codes, from ``count`` on for new names. Lists those, and returns how many."""
-    mask, added = np.uint64(len(slots) - 1), 0
-    for i in range(len(prints)):
-        soon = np.uint64(2) * (prints[min(i + _LOOKAHEAD, len(prints) - 1), 0] & mask)
-        prefetch(slots, soon)
-        prefetch(slots, soon + np.uint64(6))  # a search may run into the next cache line
-        first, second = prints[i, 0], prints[i, 1] & ~_CODE
-        at = first & mask
-        while slots[at, 1] and (slots[at, 0] != first or slots[at, 1] & ~_CODE != second):
-            at = at + np.uint64(1) & mask
-        if not slots[at, 1]:
-            new[added] = i
-            added += 1
-            slots[at, 0], slots[at, 1] = first, second | np.uint64(count + added)
-        codes[i] = np.int64(slots[at, 1] & _CODE) - 1
-    return added
-
-
-@kernel
-def _move_slots(slots: Words, larger: Words) -> None:
+def _moved(slots: Words, larger: Words) -> Words:
     mask = np.uint64(len(larger) - 1)
     for old in range(len(slots)):
         if slots[old, 1]:
@@ -217,3 +220,4 @@ def _move_slots(slots: Words, larger: Words) -> None:
             while larger[at, 1]:
                 at = at + np.uint64(1) & mask
             larger[at, 0], larger[at, 1] = slots[old, 0], slots[old, 1]
+    return larger

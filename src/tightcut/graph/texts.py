@@ -29,6 +29,14 @@ def text_arrays(cells: Any) -> tuple[Indices, Bytes]:
     )
 
 
+def from_arrays(starts: Indices, data: Any) -> Any:
+    """Return the texts that lie between these offsets of some bytes."""
+    import pyarrow as pa
+
+    buffers = [None, pa.py_buffer(starts), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_string(), len(starts) - 1, buffers)
+
+
 def take_cells(cells: Any, positions: Indices) -> Any:
     """Return Arrow's cells at these positions. Handed NumPy's array, it would import pandas."""
     import pyarrow as pa
