@@ -22,12 +22,11 @@ class Edges(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph) -> "Edges":
-        """List the edges. The masses are the degrees, or 1 / n of the volume where those are 0."""
+        """List the edges."""
         offsets, neighbors, weights = graph.adjacency
         tails = np.repeat(np.arange(graph.n_nodes, dtype=np.uint32), np.diff(offsets))
         once = tails < neighbors
-        masses = np.where(graph.volumes > 0, graph.volumes, (graph.volume or 1) / graph.n_nodes)
-        return cls(tails[once], neighbors[once], weights[once], masses)
+        return cls(tails[once], neighbors[once], weights[once], node_masses(graph))
 
     def differences(self, vector: Floats) -> Floats:
         """Return the vector's drop along each edge."""
@@ -38,6 +37,11 @@ class Edges(NamedTuple):
     def outflow(self, flow: Floats) -> Floats:
         """Return what a flow along the edges takes out of each node."""
         return _outflows(self.tails, self.heads, flow, len(self.masses))
+
+
+def node_masses(graph: Graph) -> Floats:
+    """Return the degrees, or 1 / n of the volume where those are 0."""
+    return np.where(graph.volumes > 0, graph.volumes, (graph.volume or 1) / graph.n_nodes)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The best ratio cut of a level: multilevel searches, and hunts for the cuts that they miss."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -33,6 +34,19 @@ def bisect_by_ratio(
     subtree = run.workers.aside(partial(best_subtree, level, goal), len(level.adjacency.neighbors))
     best = evolution.search(given)
     return evolution.map(partial(_complete, evolution, effort, subtree), [best], None)[0]
+
+
+def descend_by_ratio(
+    level: Level, goal: Goal, n_fresh: int, run: Run, given: Sequence[Labels]
+) -> Solution:
+    """Return the best end of one cycle from each given cut and of ``n_fresh`` from none."""
+    strategy = replace(RATIO_CUT["default"], starts=n_fresh)
+    evolution = Evolution(level, goal, strategy, run, sweep_eigenvectors, loosest_nodes)
+    best = best_of(evolution.begin(given))
+    if n_fresh == 0:
+        return best
+    subtree = partial(best_subtree, level, goal)
+    return evolution.map(partial(_complete, evolution, "default", subtree), [best], None)[0]
 
 
 def _complete(

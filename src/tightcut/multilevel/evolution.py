@@ -49,8 +49,7 @@ class Evolution:
     def search(self, given: Sequence[Labels] = ()) -> Solution:
         """Return the best solution found, which is never worse than any of the ``given``."""
         strategy, run = self.strategy, self.run
-        jobs = [*given, *[None] * strategy.starts]
-        population = self.map(self._begin, list(enumerate(jobs)), "starts")
+        population = self.begin(given)
         for number in count(1):
             finished = run.expired if run.timed else number > strategy.rounds
             population = _ranked(population)
@@ -65,6 +64,11 @@ class Evolution:
             self._breed(population, number)
             run.report("recombining", number / max(strategy.rounds, number + run.timed))
         return population[0]
+
+    def begin(self, given: Sequence[Labels]) -> list[Solution]:
+        """Return the outcome of one cycle from each of the ``given``, and of each fresh start."""
+        jobs = [*given, *[None] * self.strategy.starts]
+        return self.map(self._begin, list(enumerate(jobs)), "starts")
 
     def _begin(self, job: tuple[int, Labels | None]) -> Solution | None:
         number, labels = job

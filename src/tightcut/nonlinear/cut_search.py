@@ -1,7 +1,7 @@
 """1-spectral clustering: the inverse power method for a cut, from many starts."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,10 @@ from tightcut.errors import InputError
 from tightcut.flow.total_variation import Edges
 from tightcut.graph.core import Graph
 from tightcut.linear.elimination import approximate_inverse
-from tightcut.linear.restriction import compact, on_all_nodes
 from tightcut.nonlinear.cut_step import CutStep, ExactCutStep
 from tightcut.nonlinear.descent import descend
 from tightcut.runtime import Run
-from tightcut.sets.balances import Balance, MeasureBalance
+from tightcut.sets.balances import Balance
 
 # Thresholding and exact steps finish a descent, so the steps on vectors may stop early.
 _TOLERANCE = 3e-3
@@ -36,10 +35,7 @@ def find_cut(
     graph: Graph, balance: Balance, starts: list[Floats], n_random: int, run: Run
 ) -> FoundCut:
     """Descend from each start and from random ones, and return the best end."""
-    order: Any = slice(None)
-    if isinstance(balance, MeasureBalance):  # any other knows the nodes by their positions
-        order, graph = compact(graph, np.ones(graph.n_nodes, bool))
-    search = _Search(graph, balance, [start[order] for start in starts], run)
+    search = _Search(graph, balance, starts, run)
     # Nothing beats a cut of 0, which a given start usually finds if there is one.
     ends = search.ends(range(len(starts))) if graph.components()[0] > 1 else []
     if not any(end.history[-1] == 0 for end in ends):
@@ -49,8 +45,16 @@ def find_cut(
             "found no cut with the balance asked for: it was 0 on every set tried; "
             "loosen it, or start from a set that meets it"
         )
-    best = min(ends, key=lambda end: end.history[-1])
-    return best._replace(mask=on_all_nodes(graph, order, best.mask.astype(float)) > 0)
+    return min(ends, key=lambda end: end.history[-1])
+
+
+def settle(graph: Graph, balance: Balance, mask: Mask, history: Floats, run: Run) -> FoundCut:
+    """Continue a descent that has reached a set, by exact steps until none is left."""
+    step = ExactCutStep(graph, balance, run)
+    last = descend(step, mask.astype(float), run=run)
+    # Two ways to add up one ratio can differ in the last digit.
+    history = np.minimum.accumulate(np.concatenate([history, last.history]))
+    return FoundCut(last.vector > 0, history, last.converged, step.residual)
 
 
 class _Search:
@@ -82,11 +86,8 @@ class _Search:
             start = step.best_indicator()
             if step.best_value > (1 - _TOLERANCE) * history[-1]:
                 break
-        step = ExactCutStep(self.graph, self.edges, self.balance, self.run)
-        last = descend(step, start, run=self.run)
-        # Two ways to add up one ratio can differ in the last digit.
-        history = np.minimum.accumulate(np.concatenate([*histories, last.history]))
-        return FoundCut(last.vector > 0, history, last.converged, step.residual)
+        del step
+        return settle(self.graph, self.balance, start > 0, np.concatenate(histories), self.run)
 
     def _admitted_start(self, step: CutStep, number: int) -> Floats | None:
         """If no level set meets the balance, break the ties, and in the end forget the start."""

@@ -9,7 +9,7 @@ import numpy as np
 from tightcut.arrays import Floats, Indices, mask_of
 from tightcut.flow.mincut import maximise_flow
 from tightcut.flow.network import region_network
-from tightcut.flow.total_variation import Edges, TotalVariationProx
+from tightcut.flow.total_variation import Edges, TotalVariationProx, node_masses
 from tightcut.graph.core import Graph
 from tightcut.nonlinear.levels import Levels
 from tightcut.runtime import Run
@@ -30,24 +30,17 @@ class _Point(NamedTuple):
     balances: Floats
 
 
-class CutStep:
-    """Lowers TV(f) / S(f), where S is the Lovász extension of the balance.
+class CutRatio:
+    """TV(f) / S(f), where S is the Lovász extension of the balance.
 
     Attributes:
-        convex: Whether S is known to be convex, so that an exact step cannot miss a descent.
         best_value: The least cut / balance of any level set that was met.
         best_set: The positions of that set.
     """
 
-    def __init__(self, graph: Graph, edges: Edges, balance: Balance) -> None:
-        self.graph, self.balance, self.prox = graph, balance, TotalVariationProx(edges)
+    def __init__(self, graph: Graph, balance: Balance) -> None:
+        self.graph, self.balance = graph, balance
         self.best_value, self.best_set = math.inf, np.empty(0, np.int64)
-        self._shares, self.convex = edges.masses, isinstance(balance, FunctionalBalance)
-        if isinstance(balance, MeasureBalance):
-            self.convex = balance.shape != CONSTANT and balance.least(graph) == 0
-            self._shares = (
-                edges.masses if balance.by_volume else np.broadcast_to(1.0, graph.n_nodes)
-            )
         self._last: _Point | None = None
 
     def admit(self, vector: Floats) -> Floats:
@@ -76,20 +69,9 @@ class CutStep:
         if isinstance(self.balance, FunctionalBalance):
             slopes = np.asarray(self.balance.given.subgradient(vector), float)
             return slopes * (levels.gaps @ cuts / (slopes @ vector))
-        return ratio * levels.slopes(balances, self._shares)
-
-    def candidates(self, vector: Floats, ratio: float) -> Iterator[Floats]:
-        if ratio == 0:
-            return
-        pull = self.pull(vector, ratio)
-        self.prox.restart()
-        for iterations in _ITERATIONS:
-            yield self.admit(self.prox.improve(pull, iterations))
-        # Under a bound, a stronger pull is the exact penalty for leaving it with a larger weight.
-        for strength in () if self.convex else _STRENGTHS:
-            self.prox.restart()
-            for iterations in _ITERATIONS[:3]:
-                yield self.admit(self.prox.improve(strength * pull, iterations))
+        if isinstance(self.balance, MeasureBalance):
+            return ratio * levels.slopes(balances, self.balance.measures(self.graph))
+        return ratio * levels.slopes(balances, node_masses(self.graph))
 
     def best_indicator(self) -> Floats:
         """Threshold optimally: return the best level set so far as a vector."""
@@ -107,7 +89,34 @@ class CutStep:
             self.best_value, self.best_set = value, order[: end + 1]
 
 
-class ExactCutStep(CutStep):
+class CutStep(CutRatio):
+    """Lowers the ratio by the prox of total variation.
+
+    Attributes:
+        convex: Whether S is known to be convex, so that an exact step cannot miss a descent.
+    """
+
+    def __init__(self, graph: Graph, edges: Edges, balance: Balance) -> None:
+        super().__init__(graph, balance)
+        self.prox, self.convex = TotalVariationProx(edges), isinstance(balance, FunctionalBalance)
+        if isinstance(balance, MeasureBalance):
+            self.convex = balance.shape != CONSTANT and balance.least(graph) == 0
+
+    def candidates(self, vector: Floats, ratio: float) -> Iterator[Floats]:
+        if ratio == 0:
+            return
+        pull = self.pull(vector, ratio)
+        self.prox.restart()
+        for iterations in _ITERATIONS:
+            yield self.admit(self.prox.improve(pull, iterations))
+        # Under a bound, a stronger pull is the exact penalty for leaving it with a larger weight.
+        for strength in () if self.convex else _STRENGTHS:
+            self.prox.restart()
+            for iterations in _ITERATIONS[:3]:
+                yield self.admit(self.prox.improve(strength * pull, iterations))
+
+
+class ExactCutStep(CutRatio):
     """The same step from a set to a set: the zero level of the prox is one minimum cut.
 
     Attributes:
@@ -115,8 +124,8 @@ class ExactCutStep(CutStep):
             the subgradient of total variation that proves the set an eigenvector.
     """
 
-    def __init__(self, graph: Graph, edges: Edges, balance: Balance, run: Run) -> None:
-        super().__init__(graph, edges, balance)
+    def __init__(self, graph: Graph, balance: Balance, run: Run) -> None:
+        super().__init__(graph, balance)
         self.run, self.residual = run, math.nan
 
     def candidates(self, vector: Floats, ratio: float) -> Iterator[Floats]:

@@ -53,7 +53,8 @@ class Levels(NamedTuple):
         ends = np.append(np.flatnonzero(self.gaps), len(self.order) - 1)
         sizes = np.diff(ends, prepend=-1)
         ordered = shares[self.order]
-        rates = np.diff(chain[ends], prepend=0.0) / np.add.reduceat(ordered, ends + 1 - sizes)
+        joint = np.add.reduceat(ordered, ends + 1 - sizes)
+        rates = np.diff(chain[ends], prepend=0.0) / np.where(joint > 0, joint, 1)
         slopes = np.empty(len(ordered))
         slopes[self.order] = np.repeat(rates, sizes) * ordered
         return slopes

@@ -1,5 +1,7 @@
 """The best cut of a graph."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.graph.selection import select_nodes
 from tightcut.multilevel.bisection import bisect_by_ratio
+from tightcut.multilevel.cycle import Solution
 from tightcut.multilevel.goal import Goal
 from tightcut.multilevel.level import finest_level, keep, solve_nearby
 from tightcut.multilevel.packing import halve
@@ -76,6 +79,11 @@ def best_cut(
 
             return find_paired_cut(graph, balance, pairs, starts, effort, run)
         masks = [find_cut(graph, balance, starts, effort, run), *starts]
+    return least_cut(graph, balance, masks)
+
+
+def least_cut(graph: Graph, balance: Balance, masks: list[Mask]) -> Cut:
+    """Return the first of the best of a search's cuts, unless all miss the balance."""
     cuts = (Cut.smaller_side(graph, mask, Problem(balance)) for mask in masks)
     best = min(cuts, key=lambda cut: cut.value)
     if best.value == np.inf:
@@ -90,16 +98,29 @@ def find_cut(graph: Graph, balance: Balance, starts: list[Mask], effort: str, ru
     """Return the best cut found, which misses the balance only if the search could not meet it."""
     if not isinstance(balance, MeasureBalance):
         return _find_general_cut(graph, balance, starts, effort, run)
-    has_volume = graph.volumes > 0
-    count, components = graph.components()
-    if count - np.count_nonzero(~has_volume) > 1:
-        mask = _add_isolated(graph, balance, _halve_components(graph, balance, components))
-        if balance.value(graph, np.flatnonzero(mask)) > 0:
-            return mask
+    if (mask := split_components(graph, balance)) is not None:
+        return mask
     if effort == "best" and graph.n_nodes <= _MOST_ENUMERATED:
         return _best_of_all_sets(graph, balance)
     if effort == "best":
         starts = starts + _spectral_cuts(graph, balance)
+    return cut_by_levels(graph, balance, starts, partial(bisect_by_ratio, effort=effort, run=run))
+
+
+def split_components(graph: Graph, balance: MeasureBalance) -> Mask | None:
+    """Return a cut of weight 0, if whole components can be shared out evenly enough."""
+    count, components = graph.components()
+    if count - np.count_nonzero(graph.volumes == 0) < 2:
+        return None
+    mask = _add_isolated(graph, balance, _halve_components(graph, balance, components))
+    return mask if balance.value(graph, np.flatnonzero(mask)) > 0 else None
+
+
+def cut_by_levels(
+    graph: Graph, balance: MeasureBalance, starts: list[Mask], search: Callable[..., Solution]
+) -> Mask:
+    """Return the cut that ``search(level, goal, given=labels)`` finds on the finest level."""
+    has_volume = graph.volumes > 0
     level = keep(finest_level(graph, balance.measures(graph)), has_volume)
     ballast = 0.0 if balance.by_volume else float(graph.n_nodes - len(level.sizes))
     lower = np.full(2, max(balance.least(graph) - ballast, 0.0))
@@ -108,7 +129,7 @@ def find_cut(graph: Graph, balance: Balance, starts: list[Mask], effort: str, ru
     given = [labels for labels in given if labels.min() < labels.max()]
     mask = np.zeros(graph.n_nodes, bool)
     mask[has_volume] = solve_nearby(
-        level, given, lambda level, given: bisect_by_ratio(level, goal, effort, run, given).labels
+        level, given, lambda level, given: search(level, goal, given=given).labels
     )
     return _add_isolated(graph, balance, mask) if ballast else mask
 
