@@ -202,3 +202,9 @@ def test_the_time_limit_ends_a_flow_and_keeps_the_cut_before_it(monkeypatch):
     pair = tc.one_spectral(grid(10, 40), n_starts=1, time_limit=1e6)
     assert (pair.cut.weight, pair.cut.size) == (10, 200)
     assert np.isnan(pair.residual) and not pair.converged
+
+
+@pytest.mark.parametrize("objective", ["conductance", "normalized_cut"])
+def test_isolated_nodes_leave_a_volume_objective_no_residual(objective):
+    graph = sparse.block_diag([karate().to_scipy(), np.zeros((3, 3))])
+    assert tc.one_spectral(graph, objective=objective).residual < 1e-9

@@ -17,9 +17,9 @@ from tightcut.sets.balances import Balance
 
 # Thresholding and exact steps finish a descent, so the steps on vectors may stop early.
 _TOLERANCE = 3e-3
-_MOST_STEPS = 100
+_MOST_STEPS, _FEW_STEPS = 100, 3
 _REDRAWS = 30
-_BRIEF_EDGES = 3000  # on fewer, a descent is mostly Python, which threads only slow down
+_THREADED_EDGES = 3000  # on fewer, a descent is mostly Python, which threads only slow down
 
 
 class FoundCut(NamedTuple):
@@ -31,11 +31,20 @@ class FoundCut(NamedTuple):
     residual: float
 
 
-def find_cut(
-    graph: Graph, balance: Balance, starts: list[Floats], n_random: int, run: Run
+def descend_from(
+    graph: Graph,
+    balance: Balance,
+    starts: list[Floats],
+    n_random: int,
+    run: Run,
+    *,
+    brief: bool = False,
 ) -> FoundCut:
-    """Descend from each start and from random ones, and return the best end."""
-    search = _Search(graph, balance, starts, run)
+    """Descend from each start and from random ones, and return the best end.
+
+    A ``brief`` descent takes only a few steps on vectors before the exact ones.
+    """
+    search = _Search(graph, balance, starts, brief, run)
     # Nothing beats a cut of 0, which a given start usually finds if there is one.
     ends = search.ends(range(len(starts))) if graph.components()[0] > 1 else []
     if not any(end.history[-1] == 0 for end in ends):
@@ -60,14 +69,16 @@ def settle(graph: Graph, balance: Balance, mask: Mask, history: Floats, run: Run
 class _Search:
     """What the descents on one graph share."""
 
-    def __init__(self, graph: Graph, balance: Balance, starts: list[Floats], run: Run) -> None:
+    def __init__(
+        self, graph: Graph, balance: Balance, starts: list[Floats], brief: bool, run: Run
+    ) -> None:
         self.graph, self.balance, self.starts, self.run = graph, balance, starts, run
-        self.edges = Edges.of(graph)
+        self.edges, self.brief = Edges.of(graph), brief
 
     def ends(self, numbers: range) -> list[FoundCut]:
         """Descend from the starts with these numbers; those past the given ones are random."""
-        threaded = self.graph.n_edges > _BRIEF_EDGES
-        ends = self.run.map(self._attempt, numbers, "descents", threaded=threaded)
+        threaded = self.graph.n_edges > _THREADED_EDGES
+        ends = self.run.map(self._attempt, numbers, "descents", threaded=threaded, slow=self.brief)
         return [end for end in ends if end is not None]
 
     def _attempt(self, number: int) -> FoundCut | None:
@@ -78,9 +89,10 @@ class _Search:
         start, histories = self._admitted_start(step, number), []
         if start is None:
             return None
-        for _ in range(1 if step.convex else 3):
+        most = _FEW_STEPS if self.brief else _MOST_STEPS
+        for _ in range(1 if step.convex or self.brief else 3):
             history = descend(
-                step, start, tolerance=_TOLERANCE, max_steps=_MOST_STEPS, run=self.run
+                step, start, tolerance=_TOLERANCE, max_steps=most, run=self.run
             ).history
             histories.append(history)
             start = step.best_indicator()

@@ -97,7 +97,9 @@ def least_cut(graph: Graph, balance: Balance, masks: list[Mask]) -> Cut:
 def find_cut(graph: Graph, balance: Balance, starts: list[Mask], effort: str, run: Run) -> Mask:
     """Return the best cut found, which misses the balance only if the search could not meet it."""
     if not isinstance(balance, MeasureBalance):
-        return _find_general_cut(graph, balance, starts, effort, run)
+        from tightcut.tasks.one_spectral import descend_to_cut
+
+        return descend_to_cut(graph, balance, starts, run, effort)
     if (mask := split_components(graph, balance)) is not None:
         return mask
     if effort == "best" and graph.n_nodes <= _MOST_ENUMERATED:
@@ -142,17 +144,6 @@ def _best_of_all_sets(graph: Graph, balance: MeasureBalance) -> Mask:
     balances = balance.of_sides(masks @ measures, ~masks @ measures, balance.least(graph))
     has_volume = (masks @ graph.volumes > 0) & (~masks @ graph.volumes > 0)
     return masks[best_end(weights, balances * has_volume)]
-
-
-def _find_general_cut(
-    graph: Graph, balance: Balance, starts: list[Mask], effort: str, run: Run
-) -> Mask:
-    """Only built-in balances carry over to coarse graphs, so their cuts start a descent."""
-    from tightcut.tasks.one_spectral import descend_to_cut
-
-    guides = [as_balance("conductance"), as_balance("cheeger", 0.1), as_balance("cheeger", 0.4)]
-    guesses = [find_cut(graph, guide, [], "fast", run.untimed()) for guide in guides]
-    return descend_to_cut(graph, balance, starts + guesses, run, effort)
 
 
 def _read_init(graph: Graph, init: Any) -> Mask:

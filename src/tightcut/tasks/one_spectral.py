@@ -1,8 +1,6 @@
 """The second eigenvector of the graph 1-Laplacian, whose eigenvalue is a cut's exact value."""
 
-import math
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +8,17 @@ import numpy as np
 from tightcut.arrays import Floats, Mask, mask_of
 from tightcut.checks import check_effort, check_integer
 from tightcut.errors import InputError
-from tightcut.flow.interruption import interruptibly
 from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.graph.selection import select_nodes
-from tightcut.linear.restriction import compact, on_all_nodes
-from tightcut.multilevel.bisection import descend_by_ratio
-from tightcut.nonlinear.cut_search import FoundCut, find_cut, settle
-from tightcut.nonlinear.cut_step import CutRatio
+from tightcut.nonlinear.cut_search import FoundCut, descend_from
 from tightcut.results.cut import Cut, Problem
 from tightcut.results.eigenpair import Eigenpair
 from tightcut.results.scores import Scores
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import Balance, MeasureBalance, as_balance
-from tightcut.tasks.best_cut import cut_by_levels, least_cut, split_components
+from tightcut.tasks.best_cut import find_cut
 from tightcut.tasks.fiedler import second_pair
+from tightcut.tasks.led_descent import STAND_INS, descend_by_levels, descend_by_stand_ins
 from tightcut.tasks.sweep import read_scores
 
 # Random starts at each effort: on a small graph, and at the least.
@@ -31,7 +26,7 @@ _RANDOM_STARTS = {"fast": (0, 0), "default": (10, 2), "best": (60, 12)}
 _SMALL_EDGES = 200_000
 _SMALL_EDGES_WITH_STARTS = 2000  # on more, a random start hardly ever beats the given cuts
 _MOST_STARTS = 1000
-_PLAIN_EDGES = 30_000  # on more, steps on vectors carry a change too slowly across the graph
+_PLAIN_EDGES = 30_000  # on more, multilevel cycles lead the descent
 
 
 def one_spectral(
@@ -50,7 +45,8 @@ def one_spectral(
     """Minimise total variation over a balance by the nonlinear inverse power method.
 
     The least value of that ratio is exactly the best cut's. The method ends at an eigenvector,
-    which need not be the best one, so it is run from several starts.
+    which need not be the best one, so it is run from several starts. Above 30,000 edges,
+    multilevel cycles do most of the descending.
 
     Args:
         graph: Anything that ``Graph`` accepts.
@@ -82,34 +78,20 @@ def one_spectral(
         n_random = check_integer("n_starts", n_starts, 1, _MOST_STARTS) - 1
     with Run(n_jobs, progress, time_limit, random_state) as run:
         start = None if init is None else read_start(graph, init)
-        if graph.n_edges > _PLAIN_EDGES and isinstance(balance, MeasureBalance):
-            job = partial(_descend_by_levels, graph, balance, start, n_random, run)
-            found = interruptibly(job, graph.n_edges, run)
-        else:
-            start = second_pair(graph, balance, run).vector if start is None else start
-            found = find_cut(graph, balance, [start], n_random, run)
+        found = _descend(graph, balance, start, n_random, run)
     cut = Cut.smaller_side(graph, found.mask, Problem(balance))
     vector = cut.mask.astype(float)
     return Eigenpair(cut.value, vector, found.history, found.converged, found.residual, graph, cut)
 
 
-def _descend_by_levels(
-    graph: Graph, balance: MeasureBalance, start: Floats | None, n_random: int, run: Run
+def _descend(
+    graph: Graph, balance: Balance, start: Floats | None, n_random: int, run: Run
 ) -> FoundCut:
-    """Let one multilevel cycle lead each start, and take exact steps from the best end."""
-    order, near = compact(graph, np.ones(graph.n_nodes, bool))
-    start = second_pair(near, balance, run).vector if start is None else start[order]
-    ratio = CutRatio(near, balance)
-    first = ratio.ratio(start)
-    masks = [ratio.best_indicator() > 0] if math.isfinite(ratio.best_value) else []
-    del start, ratio
-    found = split_components(near, balance)
-    if found is None:
-        search = partial(descend_by_ratio, n_fresh=n_random or 1 - len(masks), run=run)
-        found = cut_by_levels(near, balance, masks, search)
-    best = least_cut(near, balance, [*masks, found])
-    end = settle(near, balance, best.mask, np.array([first] * math.isfinite(first)), run)
-    return end._replace(mask=on_all_nodes(graph, order, end.mask.astype(float)) > 0)
+    large = graph.n_edges > _PLAIN_EDGES
+    if large and isinstance(balance, MeasureBalance):
+        return descend_by_levels(graph, balance, start, n_random, run)
+    starts = [second_pair(graph, balance, run).vector if start is None else start]
+    return (descend_by_stand_ins if large else descend_from)(graph, balance, starts, n_random, run)
 
 
 def descend_to_cut(
@@ -118,7 +100,10 @@ def descend_to_cut(
     """Return a cut for any balance, never worse than any of the ``starts``."""
     vectors = [start.astype(float) for start in starts] + [second_pair(graph, balance, run).vector]
     n_random = _count_random_starts(graph, effort, _SMALL_EDGES_WITH_STARTS)
-    return find_cut(graph, balance, vectors, n_random, run).mask
+    if graph.n_edges > _PLAIN_EDGES:
+        return descend_by_stand_ins(graph, balance, vectors, max(n_random, 1), run).mask
+    vectors += [find_cut(graph, b, [], "fast", run.untimed()).astype(float) for b in STAND_INS]
+    return descend_from(graph, balance, vectors, n_random, run).mask
 
 
 def read_start(graph: Graph, init: Any) -> Floats:
