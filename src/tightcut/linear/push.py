@@ -5,6 +5,7 @@ import numpy as np
 from tightcut.arrays import Floats, Indices, Unsigned
 from tightcut.graph.adjacency import Adjacency, prefetch_row
 from tightcut.graph.core import Graph
+from tightcut.graph.memory import prefetch
 from tightcut.jit import kernel, subroutine
 from tightcut.runtime import Run
 
@@ -13,7 +14,8 @@ MAX_WORK = 10**10
 # Leaving the whole threshold behind would never end, even in floating point.
 _LARGEST_RHO = 1 - 1e-7
 _WORK_PER_CALL = 20_000_000
-_AHEAD = 6
+_AHEAD, _ARCS_AHEAD = 6, np.uint32(48)
+_CROWD, _LEAST_CROWD = 32, 4096  # one in so many nodes, and at least so many, repay a scan of all
 NO_NODES = np.empty(0, np.int64)
 
 
@@ -86,8 +88,9 @@ def _advance(
             queue[waiting] = seeds[i]
             waiting += residuals[seeds[i]] > tau * degrees[seeds[i]]
     pause = min(work + _WORK_PER_CALL, max_work)
+    crowd, last_arc = max(len(degrees) // _CROWD, _LEAST_CROWD), np.uint64(len(neighbors) - 1)
     while waiting and work < pause:
-        tail = np.uint64(waiting)
+        tail, crowded = np.uint64(waiting), waiting > crowd
         for i in range(waiting):
             prefetch_row(adjacency, queue[min(i + _AHEAD, waiting - 1)])
             u = queue[i]
@@ -102,6 +105,12 @@ def _advance(
                 n_pushed += 1
             values[u] += amount
             share = beta * amount / degree
+            work += 1 + np.int64(offsets[u + 1] - offsets[u])
+            if crowded:
+                for e in range(offsets[u], offsets[u + 1]):
+                    prefetch(residuals, neighbors[min(e + _ARCS_AHEAD, last_arc)])
+                    residuals[neighbors[e]] += share * weights[e]
+                continue
             for e in range(offsets[u], offsets[u + 1]):
                 v = neighbors[e]
                 before = residuals[v]
@@ -110,10 +119,12 @@ def _advance(
                 threshold = tau * degrees[v]
                 queue[tail] = v
                 tail += np.uint64((before <= threshold) & (after > threshold))
-            work += 1 + np.int64(offsets[u + 1] - offsets[u])
         done, waiting = waiting, np.int64(tail) - waiting
         for i in range(waiting):
             queue[i] = queue[done + i]
+        for node in range(len(degrees) if crowded else 0):  # in order, so rows are read in order
+            queue[waiting] = node
+            waiting += residuals[node] > tau * degrees[node]
     if waiting and work < max_work:
         counts[0], counts[1], counts[2] = waiting, n_pushed, work
         return np.empty(0, np.int64), np.empty(0), waiting, work
@@ -123,7 +134,10 @@ def _advance(
         u = pushed[i]
         nodes[i], result[i] = u, values[u]
         values[u] = 0
-        _clear_around(offsets, neighbors, residuals, u)
+        if n_pushed <= crowd:
+            _clear_around(offsets, neighbors, residuals, u)
+    if n_pushed > crowd:
+        residuals[:] = 0
     for seed in seeds:
         residuals[seed] = 0
     for node in blocked:
