@@ -29,6 +29,7 @@ _CACHED_EDGES = 200_000  # the lists of more are fetched ahead
 _LISTS_AT_ONCE = 32
 _GOLDEN = 0.618033988749895
 
+Singles = NDArray[np.float32]
 Inverse = Callable[..., Floats]  # takes a load, and perhaps the array to write the solution to
 
 
@@ -45,7 +46,7 @@ class _Steps(NamedTuple):
     inverse_pivots: Floats
     counts: Unsigned
     rows: Unsigned
-    shares: NDArray[np.float32]
+    shares: Singles
 
 
 class _Remainder(NamedTuple):
@@ -87,14 +88,16 @@ def approximate_inverse(adjacency: Adjacency, diagonal: Floats | float = 0.0) ->
         places[steps.order] = np.arange(first, first + len(steps.order), dtype=np.uint32)
     for steps in batches:
         steps.rows[:] = places.take(steps.rows)
-    placed = list(zip(batches, firsts, strict=True))
+    placed = [(steps[1:], first) for steps, first in zip(batches, firsts, strict=True)]
 
     def solve(load: Floats, out: Floats | None = None) -> Floats:
-        x, out = np.zeros(len(load)), np.empty(len(load)) if out is None else out
-        for steps, first in placed:
-            _pass_on(steps, first, load, x)
-        for steps, first in reversed(placed):
-            _substitute(steps, first, x, out)
+        x, out = np.empty(len(load)), np.empty(len(load)) if out is None else out
+        _place(places, load, x)
+        for columns, first in placed:
+            _pass_on(*columns, first, x)
+        for columns, first in reversed(placed):
+            _substitute(*columns, first, x)
+        _collect(places, x, out)
         return out
 
     return solve
@@ -277,14 +280,27 @@ def _search(falling: Floats, low: int, end: int, value: float) -> int:
 
 
 @kernel
-def _pass_on(steps: _Steps, start: int, loads: Floats, x: Floats) -> None:
+def _place(places: Unsigned, values: Floats, x: Floats) -> None:
+    """A pass of its own, whose cache misses overlap."""
+    for u in range(len(places)):
+        x[places[u]] = values[u]
+
+
+@kernel
+def _collect(places: Unsigned, x: Floats, values: Floats) -> None:
+    for u in range(len(places)):
+        values[u] = x[places[u]]
+
+
+@kernel
+def _pass_on(
+    _: Floats, counts: Unsigned, rows: Unsigned, shares: Singles, start: int, x: Floats
+) -> None:
     """Solve with the factor. ``x`` collects what is passed to each step, by its number."""
-    order, _, counts, rows, shares = steps
     one, first, own = np.uint64(1), np.uint64(0), x[start:]
-    for i in range(len(order)):
-        own[i] = load = own[i] + loads[order[i]]
+    for i in range(len(counts)):
         if counts[i]:
-            last = first + counts[i] - one
+            load, last = own[i], first + counts[i] - one
             left = load - shares[last] * load
             for e in range(first, last):
                 x[rows[e]] += shares[e] * load
@@ -294,17 +310,18 @@ def _pass_on(steps: _Steps, start: int, loads: Floats, x: Floats) -> None:
 
 
 @kernel
-def _substitute(steps: _Steps, start: int, x: Floats, out: Floats) -> None:
-    """Solve with the pivots and the factor's transpose, and copy the values out to their nodes."""
-    order, inverse_pivots, counts, rows, shares = steps
+def _substitute(
+    inverse_pivots: Floats, counts: Unsigned, rows: Unsigned, shares: Singles, start: int, x: Floats
+) -> None:
+    """Solve with the pivots and the factor's transpose, reading all entries backwards."""
     one, first, own = np.uint64(1), np.uint64(len(rows)), x[start:]
-    for step in range(len(order) - 1, -1, -1):
+    for step in range(len(counts) - 1, -1, -1):
         i = unsigned(step)
         total = own[i] * inverse_pivots[i]
         if counts[i]:
             last, first = first - one, first - counts[i]
             level = x[rows[last]]
-            for e in range(first, last):
-                total += shares[e] * (x[rows[e]] - level)
+            for back in range(one, last - first + one):
+                total += shares[last - back] * (x[rows[last - back]] - level)
             total += level - shares[last] * level
-        own[i] = out[order[i]] = total
+        own[i] = total
