@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
+from benchmarks.generators import power_law
 from tests import gallery
 
 
@@ -43,6 +44,16 @@ def test_push_bounds_its_residual_and_its_error(seeds, rho, beta, tau):
     assert (error >= -1e-15).all() and (error <= tau * graph.degrees / (1 - beta) + 1e-15).all()
     assert error.sum() <= scores.error_bound <= error.sum() + 1e-12
     assert scores.converged and len(set(scores.indices)) == len(scores.indices)
+
+
+@pytest.mark.parametrize("task", [tc.push, tc.l1_pagerank])
+def test_a_push_that_floods_a_large_graph_bounds_its_residual_and_cleans_up(task):
+    graph = power_law(150_000)
+    scores = task(graph, 9, tau=(tau := 0.01 / graph.volume))
+    x, supply = scores.to_dense(), 0.15 * start_vector(graph, 9)
+    residual = (supply - x + 0.85 * (graph.to_scipy() @ (x / graph.degrees))) / graph.degrees / tau
+    assert len(scores.indices) > 20_000 and -1e-6 <= residual.min() <= residual.max() <= 1 + 1e-6
+    assert (task(graph, 9, tau=tau).to_dense() == x).all()
 
 
 @pytest.mark.parametrize("rho", [0, 0.5])

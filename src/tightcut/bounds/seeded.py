@@ -6,7 +6,7 @@ from tightcut.arrays import Floats, Mask, mask_of
 from tightcut.bounds.ledger import Ledger
 from tightcut.flow.mincut import maximise_flow
 from tightcut.flow.network import region_network
-from tightcut.linear.local_spectral import LocalSpectralProblem
+from tightcut.linear.local_spectral import LocalSpectralProblem, ShiftedInverse
 from tightcut.linear.push import push_from
 from tightcut.linear.restriction import compact
 from tightcut.proofs.evidence import REGION_SLACK, SeedFlow, region_holds, region_rewards
@@ -81,7 +81,8 @@ def bound_by_local_spectral(ledger: Ledger, run: Run) -> None:
     kappa = least_correlation(graph, seed, instance.sources, reach)
     linked, core = compact(graph, graph.volumes > 0)
     constant = np.full((1, core.n_nodes), core.volume**-0.5)
-    found = LocalSpectralProblem(core, seed[linked], constant, 1e-4, run).solve(kappa)
+    problem = LocalSpectralProblem(ShiftedInverse(core), seed[linked], constant, 1e-4, run)
+    found = problem.solve(kappa)
     potentials = np.zeros(graph.n_nodes)
     potentials[linked] = found.vector
     _bound_by_potentials(ledger, potentials, "LocalSpectral", run)

@@ -14,7 +14,7 @@ from tightcut.graph.core import Graph
 from tightcut.jit import kernel
 from tightcut.linear.eigenvectors import least_pair
 from tightcut.linear.laplacian import laplacian_product, shifted_product
-from tightcut.linear.solves import DOMINANT_SHARE, LinearMap, conjugate_gradients, preconditioner
+from tightcut.linear.solves import LinearMap, conjugate_gradients, preconditioner
 from tightcut.linear.subspace import Choice, Solution, Subspace
 from tightcut.runtime import Run
 
@@ -22,22 +22,49 @@ ROUNDING = 1e-12
 _CAPACITY = 7
 _RESTARTS = 2
 _BLUR = 1e-15  # the rounding error of gamma, as a share of the seed's energy
-_STEPS_A_PRECONDITIONER = 10
+_STEPS_A_PRECONDITIONER = 5
+_DOMINANT = 0.04  # a shift from which no factor pays; a step costs more than a linear system's
+_FAR = 4  # a factor serves shifts within so many times its own
 _LEAST_SHIFT = 1e-13  # keeps the factor definite, and a constant from swamping its solutions
 _SAME_EIGENVALUE = 1e-6
+_ROUGH = 0.03  # a residual at which gamma seldom changes its sign again
+
+
+class ShiftedInverse:
+    """An approximate inverse of L + ``shift`` D, which one problem can leave to the next."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.shift = graph, 1.0
+        self._inverse = preconditioner(graph.adjacency, graph.volumes)
+
+    def suits(self, shift: float) -> bool:
+        """Return whether a new map for this shift would be no better."""
+        shift = _definite(shift)
+        return min(shift, self.shift) >= _DOMINANT or 1 / _FAR < shift / self.shift < _FAR
+
+    def near(self, shift: float) -> LinearMap:
+        """Return a map that suits the shift."""
+        if not self.suits(shift):
+            self.shift, self._inverse = _definite(shift), np.copyto  # frees the old factor
+            diagonal = self.shift * self.graph.volumes
+            self._inverse = preconditioner(self.graph.adjacency, diagonal, _DOMINANT)
+        return self._inverse
+
+
+def _definite(shift: float) -> float:
+    return max(shift, _LEAST_SHIFT / 1000) if shift > 0 else _LEAST_SHIFT
 
 
 class LocalSpectralProblem:
     """One instance. ``seed`` and the rows of ``excluded`` are D-orthonormal; no degree is 0."""
 
     def __init__(
-        self, graph: Graph, seed: Floats, excluded: Floats, tolerance: float, run: Run
+        self, inverse: ShiftedInverse, seed: Floats, excluded: Floats, tolerance: float, run: Run
     ) -> None:
-        self.graph, self.degrees, self._fixed = graph, graph.volumes, np.vstack([excluded, seed])
+        self.graph, self.degrees = inverse.graph, inverse.graph.volumes
+        self._inverse, self._fixed = inverse, np.vstack([excluded, seed])
         self.excluded, self.seed = self._fixed[:-1], self._fixed[-1]
         self.tolerance, self.run = tolerance, run
-        self._shift = 1.0
-        self._inverse = preconditioner(graph.adjacency, self.degrees)
 
     def solve(self, kappa: float) -> Solution:
         """Return the optimum, whose correlation with the seed is not negative."""
@@ -56,7 +83,9 @@ class LocalSpectralProblem:
         if self._overlap(least.vector) ** 2 < kappa:
             # With the least eigenvector in the subspace, gamma cannot pass its eigenvalue.
             found = self._descend(kappa, [least.vector], found)
-            if found.gamma < least.gamma * (1 - _SAME_EIGENVALUE):
+            # Had some eigenvector enough correlation, the optimum would have its value.
+            above = found.history[-1] > least.gamma * (1 + _SAME_EIGENVALUE + 100 * found.residual)
+            if above or found.gamma < least.gamma * (1 - _SAME_EIGENVALUE):
                 return found
         nearest = self._nearest_eigenvector(least)
         if self._overlap(nearest.vector) ** 2 < kappa:
@@ -72,12 +101,14 @@ class LocalSpectralProblem:
         """Iterate in a subspace that holds the seed and the ``pinned`` vectors.
 
         The seed is rough, and its energy can bury the last digits of a tiny value. Those are then
-        found in a subspace of smooth vectors alone.
+        found in a subspace of smooth vectors alone. With nothing pinned, a positive gamma is only
+        found roughly, since the least eigenvector must check it and makes the rest much quicker.
         """
         basis = [self.seed, *pinned] if start is None else [self.seed, *pinned, start.vector]
         found = self._iterate(kappa, pinned, basis, start, _BLUR)
         for _ in range(_RESTARTS):
-            if found.residual > self.tolerance and not self.run.expired:
+            needed = bool(pinned) or found.gamma < -_LEAST_SHIFT
+            if needed and found.residual > self.tolerance and not self.run.expired:
                 # A way to change the length at a fixed overlap, without which gamma is unknown.
                 stretch = np.empty(len(self.seed))
                 self._preconditioner(self._fixed, -found.gamma)(
@@ -98,19 +129,24 @@ class LocalSpectralProblem:
         space = Subspace(self.graph.adjacency, self.degrees, self.excluded, _CAPACITY, pinned)
         for vector in basis:
             space.extend(vector)
-        precondition = self._preconditioner(self._fixed, -start.gamma if start else self._shift)
+        shift = -start.gamma if start else self._inverse.shift
+        precondition = self._preconditioner(self._fixed, shift)
 
         def follow_gamma(step: int, gamma: float) -> LinearMap:
             nonlocal precondition
-            if step and step % _STEPS_A_PRECONDITIONER == 0:
+            if step and step % _STEPS_A_PRECONDITIONER == 0 and not self._inverse.suits(-gamma):
                 precondition = np.copyto  # frees the old factor
                 precondition = self._preconditioner(self._fixed, -gamma)
             return precondition
 
+        def futile(value: float, gamma: float, error: float) -> bool:
+            settled = self._inverse.shift < _DOMINANT and error < _ROUGH
+            return error * value < blur or (len(pinned) == 1 and gamma > 0 and settled)
+
         choose = partial(_solve_small, kappa=kappa)
         blur *= space.laplacian[0, 0]
         x, gamma, history, residual = space.refine(
-            choose, follow_gamma, self.tolerance, self.run, blur
+            choose, follow_gamma, self.tolerance, self.run, futile
         )
         history = history if start is None else start.history + history
         return Solution(np.copysign(1, self._overlap(x)) * x, gamma, history, residual)
@@ -120,12 +156,8 @@ class LocalSpectralProblem:
 
         The map also takes out of its argument what pushes along those rows.
         """
-        shift = max(shift, _LEAST_SHIFT / 1000) if shift > 0 else _LEAST_SHIFT
-        both_dominant = min(shift, self._shift) >= DOMINANT_SHARE
-        if not (both_dominant or 1 / 4 < shift / self._shift < 4):
-            self._shift, self._inverse = shift, np.copyto  # frees the old factor
-            self._inverse = preconditioner(self.graph.adjacency, shift * self.degrees)
-        inverse, loads, images = self._inverse, fixed * self.degrees, np.empty(fixed.shape)
+        inverse = self._inverse.near(shift)
+        loads, images = fixed * self.degrees, np.empty(fixed.shape)
         for load, image in zip(loads, images, strict=True):
             inverse(load, image)
         coupling = loads @ images.T

@@ -18,7 +18,7 @@ LinearMap = Callable[[Floats, Floats], object]
 MOST_STEPS = 2000
 
 # With this share of each degree on the diagonal, a solve ends before a factor could be built.
-DOMINANT_SHARE = 0.01
+_DOMINANT_SHARE = 0.01
 
 
 class LaplacianSolver:
@@ -37,10 +37,12 @@ class LaplacianSolver:
         return conjugate_gradients(self.product, self.precondition, load, tolerance, run)
 
 
-def preconditioner(adjacency: Adjacency, diagonal: Floats) -> LinearMap:
+def preconditioner(
+    adjacency: Adjacency, diagonal: Floats, dominant: float = _DOMINANT_SHARE
+) -> LinearMap:
     """Return the cheaper of two approximate inverses of L + diag(``diagonal``)."""
     degrees = row_sums(adjacency)
-    if (diagonal >= DOMINANT_SHARE * degrees).all() and diagonal.all():
+    if (diagonal >= dominant * degrees).all() and diagonal.all():
         return partial(np.multiply, 1 / np.maximum(degrees + diagonal, np.finfo(float).tiny))
     return approximate_inverse(adjacency, diagonal)
 

@@ -141,13 +141,13 @@ class Subspace:
         preconditioner: Callable[[int, float], LinearMap],
         tolerance: float,
         run: Run,
-        blur: float = 0.0,
+        futile: Callable[[float, float, float], bool] = lambda *_: False,
     ) -> Solution:
         """Iterate until the preconditioned residual is ``tolerance`` times the energy norm of x.
 
         That test is as strict on a long path as on an expander. ``choose`` solves the problem in
-        the subspace, given the last value, and ``preconditioner`` gets the step and gamma. Past
-        ``blur``, the rounding error of gamma, no step helps.
+        the subspace, given the last value, and ``preconditioner`` gets the step and gamma.
+        ``futile`` gets the value, gamma and the residual, and can end the iteration sooner.
         """
         history: list[float] = []
         previous, value = np.ones(1), abs(self.laplacian[0, 0])
@@ -167,9 +167,9 @@ class Subspace:
             if value <= self.noise:  # the graph is disconnected, as far as floating point can tell
                 error = 0.0
             run.report("eigenvector", share_done(error, tolerance))
-            if error <= tolerance or error * value < blur or _exhausted(history) or run.expired:
+            if error <= tolerance or futile(value, gamma, error) or _exhausted(history):
                 break
-            if not self.extend(self.scratch):
+            if run.expired or not self.extend(self.scratch):
                 break
             previous = best
         return Solution(

@@ -11,7 +11,12 @@ from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.graph.selection import select_seeds
 from tightcut.linear.laplacian import laplacian_product
-from tightcut.linear.local_spectral import ROUNDING, LocalSpectralProblem, bound_terms
+from tightcut.linear.local_spectral import (
+    ROUNDING,
+    LocalSpectralProblem,
+    ShiftedInverse,
+    bound_terms,
+)
 from tightcut.linear.restriction import compact, on_all_nodes
 from tightcut.linear.subspace import Solution
 from tightcut.results.cut import Cut, Problem
@@ -144,7 +149,7 @@ def _solve_in_turn(
     """Yield each optimum, for the part of the seed that the earlier ones have left."""
     tolerance = check_number("tolerance", tolerance, 1e-15, 1, "[)")
     linked, core = compact(graph, graph.volumes > 0)
-    excluded = np.full((1, core.n_nodes), core.volume**-0.5)
+    excluded, inverse = np.full((1, core.n_nodes), core.volume**-0.5), ShiftedInverse(core)
     for kappa in kappas:
         left, rest = _remainder(seed[linked], excluded, core.volumes)
         if kappa > left + 1e3 * ROUNDING:
@@ -155,7 +160,7 @@ def _solve_in_turn(
         if left < ROUNDING:  # the seed is used up, and any direction can stand in for it
             arbitrary = np.random.default_rng(len(excluded)).standard_normal(core.n_nodes)
             kappa, (left, rest) = 0.0, _remainder(arbitrary, excluded, core.volumes)
-        problem = LocalSpectralProblem(core, rest / np.sqrt(left), excluded, tolerance, run)
+        problem = LocalSpectralProblem(inverse, rest / np.sqrt(left), excluded, tolerance, run)
         excluded = problem.excluded
         del rest  # the problem has its own copies
         found = problem.solve(kappa / left)
