@@ -17,13 +17,14 @@ from tightcut.arrays import Floats, Indices, unsigned
 from tightcut.graph.cells import (
     BLOCK,
     Cells,
+    by_home,
     find_homes,
     four_from,
     make_cells,
     measure_block,
     squared_distances,
 )
-from tightcut.graph.lanes import Singles, at_most, first_lane
+from tightcut.graph.lanes import Singles, at_most, count_lanes, first_lane, lane, lesser, zeros_like
 from tightcut.graph.nearest import Nearest, offer, search_batches, squared_gap
 from tightcut.graph.points import in_batches, squared_norms
 from tightcut.graph.sketch import Sketch
@@ -66,14 +67,14 @@ class CellSearch:
 
     def nearest(self, queries: Any, k: int, run: Run) -> Nearest:
         def search(rows: Indices) -> Nearest:
-            asked = self._ask(queries[rows], sketches[rows], homes[rows], k)
+            asked = self._ask(queries.take(rows, 0), sketches.take(rows, 0), homes[rows], k)
             return self._answer(asked, homes[rows], run)
 
         sketches, homes = self._sketches, self._homes
         if queries is not self._points:
             sketches = self._sketch.of(queries, run)
             homes = find_homes(self._cells.centres, sketches, run)
-        return search_batches(search, in_batches(np.argsort(homes), _QUERIES_A_BATCH), run)
+        return search_batches(search, in_batches(by_home(homes), _QUERIES_A_BATCH), run)
 
     def _ask(self, points: NDArray[Any], sketches: Singles, homes: Indices, k: int) -> _Queries:
         errors = 2 * _ROUNDING * np.sqrt(squared_norms(sketches)) + _UNDERFLOW
@@ -86,8 +87,10 @@ class CellSearch:
     def _answer(self, queries: _Queries, homes: Indices, run: Run) -> Nearest:
         """Visit each query's own cell, which narrows its limit, and then those within reach."""
         visit = partial(_visit, self._cells, self._points, self._sketch.scale, queries, homes)
+        if self._sketch.keeps_distances:
+            _set_first_limits(self._cells, queries, homes, _slack(queries.sketches))
         visit(np.unique(homes), _AT_HOME)
-        shares = _shares(queries).min(axis=0)
+        shares = _least_shares(queries.planes, queries.limits)
         order = np.argsort(shares)[: np.count_nonzero(shares <= self._reach)]
         step = math.ceil(len(shares) * _MOST_WORK / (len(homes) * self._sketches.size))
         for cells in in_batches(order, step):
@@ -99,7 +102,7 @@ class CellSearch:
         """Shorten the reach and the limits as far as the probes' true neighbours allow."""
         asked = self._ask(self._points[probes], self._sketches[probes], self._homes[probes], k)
         truth = self._answer(asked, self._homes[probes], run).indices
-        shares = _shares(asked)
+        shares = asked.planes / np.sqrt(asked.limits)[:, None]
         needed = np.take_along_axis(shares, self._homes[truth], axis=1)
         reach = float(np.clip(np.quantile(needed, 1 - _MISSED_CELLS), 0.05, 1))
         work = np.diff(self._cells.starts) * BLOCK * self._sketches.shape[1]
@@ -111,9 +114,15 @@ class CellSearch:
             self._reach, self._stretch = reach / math.sqrt(kept), self._stretch * float(kept)
 
 
-def _shares(queries: _Queries) -> NDArray[Any]:
-    """Return the distances of the planes over those of the limits."""
-    return queries.planes / np.sqrt(queries.limits)[:, None]
+@kernel
+def _least_shares(planes: Singles, limits: Singles) -> Singles:
+    """Return for each cell the least distance of its plane, over that of the query's limit."""
+    shares = np.full(planes.shape[1], np.inf, np.float32)
+    for query in range(len(planes)):
+        row, radius = planes[query], np.sqrt(limits[query])
+        for cell in range(len(shares)):
+            shares[cell] = min(shares[cell], row[cell] / radius)
+    return shares
 
 
 def _slack(sketches: Singles) -> float:
@@ -133,6 +142,38 @@ def _planes(to_centres: Singles, gaps: Singles, homes: Indices, slack: float) ->
             further = max(squares[cell] * shrink - own, np.float32(0))
             row[cell] = further / (apart[cell] + apart[cell] + tiny)
     return planes
+
+
+@kernel
+def _set_first_limits(cells: Cells, queries: _Queries, homes: Indices, slack: float) -> None:
+    """Bound the distance to the last neighbour, so that few points are listed only to drop out.
+
+    The nearest points in the lanes of a query's own cell are all different.
+    """
+    k, limits = queries.found.indices.shape[1], queries.limits
+    first = 0
+    while first < len(homes):
+        home, stop = homes[first], first + 1
+        while stop < min(first + 4, len(homes)) and homes[stop] == home:
+            stop += 1
+        four = four_from(first, stop)
+        a = b = c = d = zeros_like(cells.points.vectors) + np.inf
+        for block in range(cells.starts[home], cells.starts[home + 1]):
+            e, f, g, h = measure_block(cells.points, block, queries.sketches, four, limits)[1]
+            a, b, c, d = lesser(a, e), lesser(b, f), lesser(c, g), lesser(d, h)
+        for query in range(first, stop):
+            radius = np.sqrt(_kth_least((a, b, c, d)[query - first], k)) + 2 * queries.errors[query]
+            limits[query] = (radius * (1 + slack)) ** 2
+        first = stop
+
+
+@subroutine
+def _kth_least(numbers: Any, k: int) -> float:
+    least = np.float32(np.inf)
+    for i in range(BLOCK):
+        number = lane(numbers, i)
+        least = min(least, number if count_lanes(at_most(numbers, number)) >= k else least)
+    return least
 
 
 @kernel
@@ -177,5 +218,5 @@ def _list_near(
         distance = squared_gap(queries.points[query], points[unsigned(point)], scale)
         offer(found, query, point, distance)
         radius = np.sqrt(found.distances[query, last]) + errors[query]
-        limits[query] = radius * radius * stretch
+        limits[query] = min(limits[query], radius * radius * stretch)
         lanes &= (lanes - 1) & at_most(sums, limits[query])

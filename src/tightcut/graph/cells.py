@@ -53,7 +53,7 @@ def make_cells(points: Singles, k: int, rng: Any, run: Run) -> tuple[Cells, Indi
     shuffled = rng.permutation(n)
     rows = np.full(starts[-1] * BLOCK, -1)
     places = np.arange(n) + np.repeat(starts[:-1] * BLOCK - np.cumsum(sizes) + sizes, sizes)
-    rows[places] = shuffled[np.argsort(homes[shuffled].astype(np.uint16), kind="stable")]
+    rows[places] = shuffled[by_home(homes[shuffled])]
     gaps = np.sqrt(squared_distances(blocks, centres)[:, : len(centres)])
     return Cells(blocks, gaps, starts, _in_blocks(points, rows)), homes
 
@@ -61,6 +61,11 @@ def make_cells(points: Singles, k: int, rng: Any, run: Run) -> tuple[Cells, Indi
 def find_homes(centres: Blocks, points: Singles, run: Run) -> Indices:
     """Return the nearest centre to each point."""
     return by_rows(partial(_homes, centres), points, run)
+
+
+def by_home(homes: Indices) -> Indices:
+    """Return the order that groups points by their cells. NumPy sorts short integers by radix."""
+    return np.argsort(homes.astype(np.uint16), kind="stable")
 
 
 def by_rows(function: Any, table: NDArray[Any], run: Run) -> NDArray[Any]:

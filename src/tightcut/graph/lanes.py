@@ -79,6 +79,28 @@ def at_most(_: Any, vector: Any, limit: Any) -> Any:
 
 
 @_intrinsic
+def lesser(_: Any, first: Any, second: Any) -> Any:
+    """Return the lesser of two vectors in each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *values), *values)
+
+    return first(first, second), emit
+
+
+@_intrinsic
+def lane(_: Any, vector: Any, at: Any) -> Any:
+    """Return one number of a vector."""
+    return types.float32(vector, types.int64), lambda _, b, __, values: b.extract_element(*values)
+
+
+@_intrinsic
+def count_lanes(_: Any, bits: Any) -> Any:
+    """Return how many bits are set."""
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(*values)
+
+
+@_intrinsic
 def first_lane(_: Any, bits: Any) -> Any:
     """Return the place of the lowest bit that is set."""
 

@@ -59,7 +59,9 @@ class TreeSearch:
 
     def nearest(self, queries: Any, k: int, run: Run) -> Nearest:
         def search(rows: Indices) -> Nearest:
-            distances, indices = self._tree.query(queries[rows] * self._scale, range(1, k + 1))
+            distances, indices = self._tree.query(
+                queries.take(rows, 0) * self._scale, range(1, k + 1)
+            )
             return Nearest(indices, distances**2)
 
         # In the tree's order, each query finds in the cache what the last one read.

@@ -159,6 +159,8 @@ def _point_names(names: Any, count: int) -> Names:
 
 def _without_self(found: Nearest) -> Nearest:
     n, k = found.indices.shape
+    if (found.indices[:, 0] == np.arange(n)).all():  # unless rounding makes two points one
+        return Nearest(found.indices[:, 1:], found.distances[:, 1:])
     dropped = found.indices == np.arange(n)[:, None]
     dropped[:, -1] |= ~dropped.any(axis=1)
     return Nearest(*(array[~dropped].reshape(n, k - 1) for array in found))

@@ -113,6 +113,8 @@ def find_copies(points: Any) -> Copies:
         prints = _sparse_fingerprints(offsets, columns, points.data.astype(np.float64))
     else:
         prints = _dense_fingerprints(points)
+    if np.diff(np.sort(prints)).all():
+        return Copies(np.arange(len(prints)), np.arange(len(prints)))
     _, firsts, groups = np.unique(prints, return_index=True, return_inverse=True)
     order = np.argsort(firsts)
     return Copies(firsts[order], np.argsort(order)[groups])

@@ -37,6 +37,11 @@ class Sketch:
             with _serial_blas():
                 self._axes = _choose_axes(sample, trial, rng)
 
+    @property
+    def keeps_distances(self) -> bool:
+        """Whether the map shortens no distance either."""
+        return self._axes is None
+
     def of(self, points: NDArray[Any], run: Run) -> Singles:
         """Return the sketch of each row."""
         if self._axes is None:
