@@ -25,6 +25,7 @@ from tightcut.graph.cells import (
     squared_distances,
 )
 from tightcut.graph.lanes import Singles, at_most, count_lanes, first_lane, lane, lesser, zeros_like
+from tightcut.graph.memory import prefetch
 from tightcut.graph.nearest import Nearest, offer, search_batches, squared_gap
 from tightcut.graph.points import in_batches, squared_norms
 from tightcut.graph.sketch import Sketch
@@ -38,6 +39,7 @@ _ALWAYS_EXACT = 10_000  # points
 _CHEAP = 5e5  # coordinates compared for one point
 _PROBES = 256
 _MISSED_CELLS, _MISSED_POINTS = 0.017, 0.003  # of the true neighbours, by the two tests
+_MOST_HITS = 32  # that wait to be listed, while their limits grow stale
 _AT_HOME = 0.0  # in place of a reach
 
 
@@ -159,7 +161,7 @@ def _set_first_limits(cells: Cells, queries: _Queries, homes: Indices, slack: fl
         four = four_from(first, stop)
         a = b = c = d = zeros_like(cells.points.vectors) + np.inf
         for block in range(cells.starts[home], cells.starts[home + 1]):
-            e, f, g, h = measure_block(cells.points, block, queries.sketches, four, limits)[1]
+            e, f, g, h = measure_block(cells.points, block, queries.sketches, four, limits)
             a, b, c, d = lesser(a, e), lesser(b, f), lesser(c, g), lesser(d, h)
         for query in range(first, stop):
             radius = np.sqrt(_kth_least((a, b, c, d)[query - first], k)) + 2 * queries.errors[query]
@@ -188,6 +190,8 @@ def _visit(
 ) -> None:
     """Search these cells for the queries from other homes that reach them, or for their own."""
     visitors, limits = np.empty(len(homes) + 1, np.int64), queries.limits
+    hits, waiting = np.empty((_MOST_HITS + 4, 3), np.int64), 0
+    most = 1 if limits[0] == np.inf else _MOST_HITS
     for cell in order:
         count = 0
         for query in range(len(homes)):
@@ -198,25 +202,35 @@ def _visit(
             q, r, s, t = four_from(first, count)
             four = visitors[q], visitors[r], visitors[s], visitors[t]
             for block in range(cells.starts[cell], cells.starts[cell + 1]):
-                near, sums = measure_block(cells.points, block, queries.sketches, four, limits)
-                for i in range(min(4, count - first) if near else 0):
-                    _list_near(queries, four[i], sums[i], cells.points.rows[block], points, scale)
+                sums = measure_block(cells.points, block, queries.sketches, four, limits)
+                for i in range(4):  # no branch waits for the sums, so the next block begins at once
+                    lanes, at = at_most(sums[i], limits[unsigned(four[i])]), unsigned(waiting)
+                    hits[at, 0], hits[at, 1], hits[at, 2] = four[i], block, lanes
+                    waiting += (lanes != 0) & (first + i < count)
+                if waiting >= most:
+                    _list_hits(queries, hits, waiting, cells.points.rows, points, scale)
+                    waiting = 0
+        _list_hits(queries, hits, waiting, cells.points.rows, points, scale)
+        waiting = 0
 
 
 @subroutine
-def _list_near(
-    queries: _Queries, query: int, sums: Any, rows: Indices, points: NDArray[Any], scale: float
+def _list_hits(
+    queries: _Queries, hits: Indices, count: int, rows: Indices, points: NDArray[Any], scale: float
 ) -> None:
-    """Measure in full those ``rows`` whose sketches' squared distances are within the limit."""
+    """Measure in full the points of each hit: a query, a block, and the lanes within its limit."""
     _, _, errors, _, limits, stretch, found = queries
-    query, last = unsigned(query), unsigned(found.distances.shape[1] - 1)
-    lanes = at_most(sums, limits[query])
-    while lanes:
-        point = rows[first_lane(lanes)]
-        if point < 0:
-            break
-        distance = squared_gap(queries.points[query], points[unsigned(point)], scale)
-        offer(found, query, point, distance)
+    last = unsigned(found.distances.shape[1] - 1)
+    for i in range(count):
+        start = rows[unsigned(hits[i, 1]), first_lane(hits[i, 2])] * points.shape[1]
+        prefetch(points, start)
+        prefetch(points, start + points.shape[1] - 1)
+    for i in range(count):
+        query, block, lanes = unsigned(hits[i, 0]), unsigned(hits[i, 1]), hits[i, 2]
+        while lanes and rows[block, first_lane(lanes)] >= 0:
+            point = rows[block, first_lane(lanes)]
+            distance = squared_gap(queries.points[query], points[unsigned(point)], scale)
+            offer(found, query, point, distance)
+            lanes &= lanes - 1
         radius = np.sqrt(found.distances[query, last]) + errors[query]
         limits[query] = min(limits[query], radius * radius * stretch)
-        lanes &= (lanes - 1) & at_most(sums, limits[query])

@@ -120,7 +120,7 @@ def _measure_all(blocks: Blocks, queries: Singles, found: Vectors) -> None:
     for first in range(0, len(queries), 4):
         four = four_from(first, len(queries))
         for block in range(len(blocks.rows)):
-            _, sums = measure_block(blocks, block, queries, four, limits)
+            sums = measure_block(blocks, block, queries, four, limits)
             for i in range(4):
                 store(found, four[i] * len(blocks.rows) + block, sums[i])
 
@@ -133,20 +133,23 @@ def four_from(first: int, stop: int) -> Four:
 
 @subroutine
 def measure_block(blocks: Blocks, block: int, queries: Singles, four: Four, limits: Singles) -> Any:
-    """Return whether a query's limit takes in any point, and if so their squared distances.
+    """Return a vector of squared distances for each query, or stop once all are past the limits.
 
-    These are a vector for each query. It takes four at once to keep the processor's adders busy.
+    It takes four at once to keep the processor's adders busy.
     """
     width = queries.shape[1]
     q, r, s, t = unsigned(four[0]), unsigned(four[1]), unsigned(four[2]), unsigned(four[3])
     a = b = c = d = zeros_like(blocks.vectors)
-    near, start = 1, 0
-    while near and start < width:
+    for start in range(0, width, _STRIDE):
+        if start and not (
+            at_most(a, limits[q])
+            | at_most(b, limits[r])
+            | at_most(c, limits[s])
+            | at_most(d, limits[t])
+        ):
+            break
         for i in range(unsigned(start), unsigned(min(start + _STRIDE, width))):
             x = load(blocks.vectors, block * width + i)
             e, f, g, h = x - queries[q, i], x - queries[r, i], x - queries[s, i], x - queries[t, i]
             a, b, c, d = a + e * e, b + f * f, c + g * g, d + h * h
-        near = at_most(a, limits[q]) | at_most(b, limits[r])
-        near |= at_most(c, limits[s]) | at_most(d, limits[t])
-        start += _STRIDE
-    return near, (a, b, c, d)
+    return a, b, c, d

@@ -165,21 +165,38 @@ def _scan_products(
     found: Nearest,
 ) -> None:
     """Products only rule points out, since their rounding would decide ties."""
-    distances, blur = found.distances, _ROUNDING * (points.shape[1] + 8)
-    leasts = np.empty(len(points))
+    k, blur = found.indices.shape[1], _ROUNDING * (points.shape[1] + 8)
+    leasts, mosts = np.empty(len(points)), np.empty(len(points))
+    minima, near = np.empty(32 * (1 + k // 16)), np.empty(len(points) + 1, np.uint32)
     for query in range(len(queries)):
-        own, limit = owns[query], np.inf
+        own, row = owns[query], products[query]
         for point in range(len(points)):
-            leasts[point] = (1 - blur) * (own + squares[point]) - 2 * products[query, point]
+            leasts[point] = (1 - blur) * (own + squares[point]) - 2 * row[point]
+            mosts[point] = leasts[point] + 2 * blur * (own + squares[point])
+        limit, count = _above_kth_least(mosts, k, minima), 0
         for point in range(len(points)):
-            if leasts[point] < limit:
-                offer(found, query, point, leasts[point] + 2 * blur * (own + squares[point]))
-                limit = distances[query, -1]
-        for place in range(distances.shape[1]):  # it has held upper bounds so far
-            distances[query, place] = np.inf
-        for point in range(len(points)):
-            if leasts[point] <= limit:
-                offer(found, query, point, squared_gap(queries[query], points[point], scale))
+            near[unsigned(count)] = point
+            count += leasts[point] <= limit
+        for i in range(count):
+            offer(found, query, near[i], squared_gap(queries[query], points[near[i]], scale))
+
+
+@subroutine
+def _above_kth_least(numbers: Floats, k: int, minima: Floats) -> float:
+    """Deal the numbers into groups, and return the k-th least of their minima. Nothing branches."""
+    for group in range(len(minima)):
+        minima[group] = np.inf
+    for start in range(0, len(numbers), len(minima)):
+        hand = numbers[start : start + len(minima)]
+        for group in range(len(hand)):
+            minima[group] = min(minima[group], hand[group])
+    bound = np.inf
+    for least in minima:
+        rank = 0
+        for group in range(len(minima)):
+            rank += minima[group] <= least
+        bound = min(bound, least if rank >= k else np.inf)
+    return bound
 
 
 @kernel

@@ -91,8 +91,9 @@ def _standouts(level: Level, components: Labels, k: int, run: Run) -> Labels:
 
     A social network has dangling sets of every quality, so none of them stands out.
     """
-    least, lightest = usable_load(level, k), level.sizes[level.sizes > 0].min()
-    if np.count_nonzero(level.sizes) <= _FEWEST_NODES * k or _FEWEST_NODES * lightest >= least:
+    least, few = usable_load(level, k), _FEWEST_NODES
+    enough = np.count_nonzero(level.sizes) > few * k
+    if not enough or np.partition(level.sizes[level.sizes > 0], few)[:few].sum() >= least:
         return np.full(len(level.sizes), -1, np.int32)
     labels, numbers = _loosest_sets(level, components, k + 1, run), np.full(k + 1, -1, np.int32)
     loads, cuts = measure_parts(level, labels, k + 1)
