@@ -211,3 +211,21 @@ def test_the_densest_part_of_a_forest_is_its_largest_tree():
     tails = np.setdiff1d(np.arange(sizes.sum()), np.cumsum(sizes) - 1)
     found = tc.densest_subgraph(tc.Graph.from_edges(tails, tails + 1))
     assert (found.size, found.density) == (59, pytest.approx(58 / 59))
+
+
+def test_a_large_graph_is_searched_from_its_light_cuts():
+    graph = grid(30, 300)
+    size, boundary = sf.size(graph), sf.vertex_expansion(graph)
+    assert tc.minimize_ratio(boundary, sf.smaller_side(size), effort="fast").value == 30 / 4500
+    end = tc.minimize_ratio(sf.cut(graph), size, [size <= 900], exclude=[0], effort="fast")
+    assert end.value == 30 / 900 and 0 not in end.nodes
+
+
+def test_a_large_graph_is_searched_from_its_seeds():
+    graph, clique = nx.grid_2d_graph(40, 40), nx.complete_graph(12)
+    graph = nx.convert_node_labels_to_integers(nx.disjoint_union(graph, clique))
+    graph.add_edge(820, 1600)
+    graph = tc.Graph(graph)
+    size = sf.size(graph)
+    found = tc.minimize_ratio(sf.vertex_expansion(graph), size, [size <= 12], seeds=[1605])
+    assert found.nodes.tolist() == list(range(1600, 1612))

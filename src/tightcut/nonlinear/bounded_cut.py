@@ -82,7 +82,7 @@ def bounded_cut(
     starts, kept = [] if init is None else [init.astype(float)], np.ones(graph.n_nodes, bool)
     sources = np.flatnonzero(seeds & (graph.volumes > 0))
     if len(sources):
-        starts.append(_nearness(graph, sources, bound.high / (weights.sum() or 1), run))
+        starts.append(nearness_to(graph, sources, bound.high / (weights.sum() or 1), run))
         kept = _surroundings(graph, sources, starts[-1], weights, bound) | seeds
         kept |= init is not None and init
     pins = (_SEED * seeds + _EXCLUDED * (excluded | ~kept)).astype(np.int32)
@@ -167,7 +167,7 @@ def _means(groups: Unsigned, scores: list[Floats]) -> list[Floats]:
     return [sum_by(groups, values) / np.bincount(groups) for values in scores]
 
 
-def _nearness(graph: Graph, sources: Indices, share: float, run: Run) -> Floats:
+def nearness_to(graph: Graph, sources: Indices, share: float, run: Run) -> Floats:
     """Return the sources' PageRank over degree, out to the region's edge if walks get there."""
     volumes = graph.volumes[sources]
     reach = min(max(_REACH * share, _LEAST_REGION / graph.n_nodes), 10) * graph.volume

@@ -1,6 +1,7 @@
 """Constrained fractional set programs by exact penalty, from many starts."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -16,16 +17,23 @@ _SMALL_WORK = 10_000  # elements and edges, counting a call of a black box as th
 _CALL_WORK = 100
 _LARGE_WORK = 100_000
 _PENALTY_GROWTH = (1, 4, 16, 64, 1e3, 1e5, 1e9)
-_STEPS_WORK = 10_000_000  # of one descent, though it may always take ten steps
+_STEPS_WORK, _FEW_STEPS = 10_000_000, 10  # of one descent, which may always take the few
 _FEASIBILITY_ROUNDS = 5
 
 
-def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> tuple[Mask, Floats]:
-    """Return the best feasible set from these scores and from random ones, and its history."""
+def search(
+    program: SetProgram, starts: list[Floats], effort: str, run: Run, guess: Mask | None = None
+) -> tuple[Mask, Floats]:
+    """Return the best feasible set from these scores and from random ones, and its history.
+
+    A good feasible ``guess`` is one more start. Beside it, those on a large program are brief.
+    """
     work = _work(program)
     n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 10))
     thorough = work < _LARGE_WORK or effort == "best"
-    full = len(starts) + max(n_random, not starts)
+    n_fresh, brief = max(n_random, not starts), guess is not None and work > _SMALL_WORK
+    starts = starts if guess is None else [*starts, guess.astype(float)]
+    full = len(starts) + n_fresh
     count = full + n_random * _local_starts(program)
 
     def attempt(number: int) -> tuple[Mask | None, list[float]]:
@@ -34,7 +42,7 @@ def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> 
         rng = np.random.default_rng([run.seed, number])
         given = starts[number] if number < len(starts) else None
         step = SetStep(program, thorough, moves_only=number % count >= full)
-        _follow_penalties(step, given, rng, run)
+        _follow_penalties(step, given, rng, run, brief and given is None and effort != "best")
         return step.best, step.history[1:]
 
     for done in range(0, _FEASIBILITY_ROUNDS * count, count):
@@ -52,17 +60,27 @@ def search(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> 
 
 def polish(program: SetProgram, starts: list[Floats], effort: str, run: Run) -> Mask:
     """Descend from the best level set of any of these scores."""
-    step = SetStep(program, thorough=effort != "fast")
-    for scores in starts:
-        step.threshold(scores)
+    step = _thresholded(program, starts, thorough=effort != "fast")
     if step.best is None:
         return search(program, starts, effort, run)[0]
     _descend(step, step.best.astype(float), run)
     return step.best
 
 
+def best_level_set(program: SetProgram, candidates: Iterable[Floats]) -> Mask | None:
+    """Return the best feasible level set of any of these scores, if there is one."""
+    return _thresholded(program, candidates, thorough=False).best
+
+
+def _thresholded(program: SetProgram, candidates: Iterable[Floats], thorough: bool) -> SetStep:
+    step = SetStep(program, thorough)
+    for scores in candidates:
+        step.threshold(scores)
+    return step
+
+
 def _follow_penalties(
-    step: SetStep, scores: Floats | None, rng: np.random.Generator, run: Run
+    step: SetStep, scores: Floats | None, rng: np.random.Generator, run: Run, brief: bool
 ) -> None:
     """Raise the penalty until the descent ends feasible, then descend among feasible sets.
 
@@ -74,18 +92,18 @@ def _follow_penalties(
     first = step.natural_penalty(step.ratio(vector)) * 2 ** rng.uniform(-4, 4)
     for growth in _PENALTY_GROWTH if step.thorough or step.best is None else ():
         step.penalty = first * growth
-        vector = _descend(step, vector, run)
+        vector = _descend(step, vector, run, brief)
         if program.at(vector > 0).violations[0] == 0 or run.expired:
             break
     if step.best is not None and (program.constraints or not step.thorough):
         step.penalty = math.inf
-        _descend(step, step.best.astype(float), run)
+        _descend(step, step.best.astype(float), run, brief)
 
 
-def _descend(step: SetStep, start: Floats, run: Run) -> Floats:
+def _descend(step: SetStep, start: Floats, run: Run, brief: bool = False) -> Floats:
     """On a large program, a step costs too much to spend it on a single element's gain."""
     work = _work(step.program)
-    tolerance, steps = min(1e-3, 1e-8 * work), max(10, _STEPS_WORK // work)
+    tolerance, steps = min(1e-3, 1e-8 * work), max(_FEW_STEPS, 0 if brief else _STEPS_WORK // work)
     return descend(step, start, tolerance=tolerance, max_steps=steps, run=run).vector
 
 

@@ -17,12 +17,10 @@ from tightcut.nonlinear.cut_search import FoundCut, descend_from, settle
 from tightcut.nonlinear.cut_step import CutRatio
 from tightcut.results.cut import Cut, Problem
 from tightcut.runtime import Run
-from tightcut.sets.balances import Balance, HardBalance, MeasureBalance, as_balance
-from tightcut.tasks.best_cut import cut_by_levels, find_cut, least_cut, split_components
+from tightcut.sets.balances import Balance, MeasureBalance
+from tightcut.tasks.best_cut import cut_by_levels, least_cut, split_components
 from tightcut.tasks.fiedler import second_pair
-
-# Only built-in balances carry over to coarse graphs, so their cuts start any other's descent.
-STAND_INS = as_balance("conductance"), as_balance("cheeger", 0.1), as_balance("cheeger", 0.4)
+from tightcut.tasks.light_cuts import light_cuts, lighter_cut
 
 
 def descend_by_levels(
@@ -39,7 +37,8 @@ def descend_by_levels(
     del ratio
     found = split_components(near, balance)
     if found is None:
-        found = _cycles(near, balance, masks, n_fresh or 1 - len(masks), run)
+        search = partial(descend_by_ratio, n_fresh=n_fresh or 1 - len(masks), run=run)
+        found = cut_by_levels(near, balance, masks, search)
     best = least_cut(near, balance, [*masks, found])
     history = np.array([first] * math.isfinite(first))
     end = interruptibly(partial(settle, near, balance, best.mask, history, run), near.n_edges, run)
@@ -53,12 +52,11 @@ def descend_by_stand_ins(
 
     A cycle then looks for a lighter cut of the best end's size, to descend from once more.
     """
-    starts = starts + _light_cuts(graph, balance, n_more, run)
+    starts = starts + _suitable_cuts(graph, balance, n_more, run)
     found = descend_from(graph, balance, starts, 0, run, brief=True)
     if run.expired or found.history[-1] == 0:
         return found
-    size = int(min(np.count_nonzero(found.mask), np.count_nonzero(~found.mask)))
-    lighter = _cycles(graph, HardBalance(size), [found.mask], min(n_more, 1), run)
+    lighter = lighter_cut(graph, found.mask, min(n_more, 1), run)
     if _value(graph, balance, lighter) == math.inf or np.array_equal(lighter, found.mask):
         return found
     last = descend_from(graph, balance, [lighter.astype(float)], 0, run, brief=True)
@@ -67,28 +65,10 @@ def descend_by_stand_ins(
     return last._replace(history=np.minimum.accumulate(np.append(found.history, last.history)))
 
 
-def _light_cuts(graph: Graph, balance: Balance, count: int, run: Run) -> list[Floats]:
-    """Find a cut for each scale of size, and return those of least value under the balance."""
-    if count == 0:
-        return []
-    sizes = 0.45 * graph.n_nodes / 4 ** np.arange(math.log(graph.n_nodes / 2, 4))
-    stand_ins = [*STAND_INS, *(HardBalance(math.ceil(size)) for size in sizes)]
-
-    def cut_for(stand_in: Balance) -> Mask | None:
-        late = run.expired and stand_in != STAND_INS[0]
-        return None if late else find_cut(graph, stand_in, [], "fast", run.untimed())
-
-    masks = [mask for mask in run.map(cut_for, stand_ins, "light cuts") if mask is not None]
+def _suitable_cuts(graph: Graph, balance: Balance, count: int, run: Run) -> list[Floats]:
+    masks = light_cuts(graph, run) if count else []
     values = [_value(graph, balance, mask) for mask in masks]
     return [masks[i].astype(float) for i in np.unique(values, return_index=True)[1][:count]]
-
-
-def _cycles(
-    graph: Graph, balance: MeasureBalance, starts: list[Mask], n_fresh: int, run: Run
-) -> Mask:
-    return cut_by_levels(
-        graph, balance, starts, partial(descend_by_ratio, n_fresh=n_fresh, run=run)
-    )
 
 
 def _value(graph: Graph, balance: Balance, mask: Mask) -> float:

@@ -1,6 +1,7 @@
 """Constrained fractional set programs, and the seeded, bounded normalised cut as one of them."""
 
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,18 @@ from tightcut.checks import check_choice, check_effort, check_number, is_collect
 from tightcut.errors import InputError
 from tightcut.flow.interruption import interruptibly
 from tightcut.graph.core import Graph, as_graph, require_cuttable
-from tightcut.nonlinear.bounded_cut import bounded_cut
+from tightcut.nonlinear.bounded_cut import bounded_cut, nearness_to
 from tightcut.nonlinear.set_program import SetProgram
-from tightcut.nonlinear.set_search import search
+from tightcut.nonlinear.set_search import best_level_set, search
 from tightcut.results.cut import Cut, Problem
 from tightcut.results.subset import Subset
 from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import OBJECTIVES
 from tightcut.sets.built_in_functions import Measure
 from tightcut.sets.set_algebra import Constraint, as_weights, common_ground, select_elements
+from tightcut.tasks.light_cuts import layers, light_cuts, lighter_cut
+
+_FEW_EDGES = 1000
 
 
 def minimize_ratio(
@@ -61,10 +65,25 @@ def minimize_ratio(
     bounds = [Constraint(f, old.low, old.high) for f, old in zip(bounded, bounds, strict=True)]
     n, graph = numerator.n, next((f.graph for f in functions if f.graph is not None), None)
     program = SetProgram(numerator, denominator, bounds, *_read_pins(seeds, exclude, n, graph))
+    check_effort(effort)
     starts = [] if init is None else [select_elements(init, n, graph).astype(float)]
     with Run(n_jobs, progress, time_limit, random_state) as run:
-        mask, history = search(program, starts, check_effort(effort), run)
+        guess = None if graph is None else _guess(graph, program, run)
+        mask, history = search(program, starts, effort, run, guess)
     return Subset(mask, numerator, denominator, history, graph)
+
+
+def _guess(graph: Graph, program: SetProgram, run: Run) -> Mask | None:
+    """Return a feasible set that follows the graph's shape, which noise would not lead to."""
+    if graph.n_edges <= _FEW_EDGES:
+        return None
+    sources = np.flatnonzero(program.seeds & (graph.volumes > 0))
+    nearness = [nearness_to(graph, sources, 1.0, run)] if len(sources) else []
+    best = best_level_set(program, chain(nearness, layers(graph, light_cuts(graph, run), run)))
+    if best is None or best.all() or run.expired:
+        return best
+    lighter = layers(graph, [lighter_cut(graph, best, 1, run)], run)
+    return best_level_set(program, chain([best.astype(float)], lighter))
 
 
 def constrained_cut(

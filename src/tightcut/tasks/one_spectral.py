@@ -18,7 +18,8 @@ from tightcut.runtime import Progress, Run
 from tightcut.sets.balances import Balance, MeasureBalance, as_balance
 from tightcut.tasks.best_cut import find_cut
 from tightcut.tasks.fiedler import second_pair
-from tightcut.tasks.led_descent import STAND_INS, descend_by_levels, descend_by_stand_ins
+from tightcut.tasks.led_descent import descend_by_levels, descend_by_stand_ins
+from tightcut.tasks.light_cuts import STAND_INS
 from tightcut.tasks.sweep import read_scores
 
 # Random starts at each effort: on a small graph, and at the least.
