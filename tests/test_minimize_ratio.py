@@ -206,6 +206,20 @@ def test_polishing_only_the_border_of_a_large_set_loses_little(generator, monkey
     assert solve(effort="fast", init=full).value <= full.value * (1 + 1e-12)
 
 
+@pytest.mark.parametrize("seeds", [[], [3, 10]])
+@pytest.mark.parametrize("cycles", [0, 1, 3])
+def test_densest_subgraph_is_exact_on_weighted_trees_and_what_they_hang_on(seeds, cycles):
+    masks = np.vstack([all_sets(12), np.ones(12, bool)])
+    masks = masks[masks[:, seeds].all(axis=1)]
+    for seed in range(40):
+        rng, matrix = np.random.default_rng(seed), np.zeros((12, 12))
+        matrix[np.arange(1, 12), rng.integers(np.arange(1, 12))] = rng.uniform(1, 3, 11)
+        matrix[tuple(rng.integers(12, size=(2, cycles)))] = 1.5
+        graph = tc.Graph(matrix)
+        best = densities(graph, masks).max()
+        assert tc.densest_subgraph(graph, seeds).density == pytest.approx(best)
+
+
 def test_the_densest_part_of_a_forest_is_its_largest_tree():
     sizes = np.random.default_rng(0).permutation(np.arange(2, 60))
     tails = np.setdiff1d(np.arange(sizes.sum()), np.cumsum(sizes) - 1)

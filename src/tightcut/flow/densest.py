@@ -1,14 +1,15 @@
 """The densest subgraph, exactly: peel away the sparse nodes, then take minimum cuts."""
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Mask, sum_by
+from tightcut.arrays import Floats, Indices, Mask, Unsigned, mask_of, sum_by
 from tightcut.flow.mincut import minimum_cut
-from tightcut.flow.network import region_network
+from tightcut.flow.network import build_network
 from tightcut.flow.tiles import in_tiles
-from tightcut.graph.adjacency import Adjacency, induce, label_components, row_sums
+from tightcut.graph.adjacency import Adjacency, induce, label_components, prefetch_ahead, row_sums
 from tightcut.graph.core import Graph
 from tightcut.jit import kernel
 from tightcut.runtime import Run
@@ -35,7 +36,7 @@ def peel_by_degree(graph: Graph, seeds: Mask) -> tuple[Indices, Floats]:
         waiting = waiting[~gone[waiting]]
     order[done:] = np.flatnonzero(seeds)
     degrees[seeds] = (degrees + graph.loops)[seeds] / 2  # they share the edges among them
-    return order[::-1].copy(), degrees[order[::-1]].clip(0)
+    return order[::-1], degrees.clip(0, out=degrees)[order[::-1]]
 
 
 @kernel
@@ -57,6 +58,7 @@ def _peel_level(
             queued[u], order[tail] = True, u
             tail += 1
     while head < tail:
+        prefetch_ahead(adjacency, order[:tail], head, degrees)
         u = order[head]
         head += 1
         gone[u] = True
@@ -79,36 +81,103 @@ def densest(
     rises the minimisers shrink, so each cut is taken inside the one before.
     """
     n_seeds = int(seeds.sum())
-    densities = np.cumsum(degrees) / np.arange(1, len(order) + 1)
-    densities[: max(n_seeds - 1, 0)] = -1
-    best, density = _densest_part(graph, np.sort(order[: densities.argmax() + 1]), n_seeds > 0)
-    # In the densest set every node but a seed has a degree of at least its density.
-    needed = np.flatnonzero(degrees >= density * (1 - 1e-9))
-    region = in_tiles(graph, np.sort(order[: max(n_seeds, needed.max(initial=0) + 1)]))
+    region = np.sort(order[: _densest_prefix(degrees, n_seeds)])
+    best, density = _densest_part(graph, region, n_seeds > 0)
+    region = np.flatnonzero(_candidates(seeds, order, degrees, density))
     for step in itertools.count():
         part, denser = _densest_part(graph, region, n_seeds > 0)
         if denser > density * (1 + _LEAST_GAIN):
             best, density = part, denser
+            region = region[_candidates(seeds, order, degrees, density)[region]]
         elif step:
             break
-        region = _gainful(graph, region, seeds, density, run)
+        region = region if step else in_tiles(graph, region)
+        region = region[_gainful(graph, region, seeds, density, run)]
     return best, density
 
 
-def _gainful(graph: Graph, region: Indices, seeds: Mask, density: float, run: Run) -> Indices:
-    network = region_network(graph, region)
-    gains = graph.volumes[region] + graph.loops[region] - 2 * density
-    network.excess[:] += np.where(seeds[region], np.inf, gains)
-    return region[minimum_cut(network, run)]
+def _densest_prefix(degrees: Floats, least: int) -> int:
+    densities = np.cumsum(degrees)
+    densities /= np.arange(1, len(degrees) + 1)
+    densities[: max(least - 1, 0)] = -1
+    return int(densities.argmax()) + 1
+
+
+def _candidates(seeds: Mask, order: Indices, degrees: Floats, density: float) -> Mask:
+    """In the densest set every node but a seed has a degree of at least its density."""
+    above = degrees[::-1] > density
+    count = len(order) - above.argmax() if above.any() else 0
+    return seeds | mask_of(order[:count], len(order))
+
+
+def _gainful(graph: Graph, region: Indices, seeds: Mask, density: float, run: Run) -> Mask:
+    """Return which of the region's nodes form the set that gains most over this density."""
+    inner = _induced(graph, region)
+    gains = np.where(seeds[region], np.inf, row_sums(inner) + 2 * (graph.loops[region] - density))
+    trees = _fold_trees(inner, gains)
+    chosen = ~mask_of(trees.nodes, len(region))
+    if chosen.any():
+        slots, ignored = np.zeros(len(region), np.uint32), np.zeros(len(region), np.int32)
+        network = build_network(inner, np.flatnonzero(chosen), slots, ignored, 1, 1)
+        network.excess[:] = gains[chosen]
+        del inner, gains, slots, ignored
+        chosen[chosen.copy()] = minimum_cut(network, run)
+    _unfold(trees, chosen)
+    return chosen
+
+
+class _Trees(NamedTuple):
+    """Nodes that hang on the rest, leaves first, and whose side of the cut each one takes."""
+
+    nodes: Unsigned
+    guides: Unsigned  # its parent, or itself if its gain outweighs the edge between them
+    wishes: Mask  # whether it gains
+
+
+@kernel
+def _fold_trees(adjacency: Adjacency, gains: Floats) -> _Trees:
+    """Pass each leaf's gain on, as far as its edge can carry it. Trees then need no flow."""
+    offsets, neighbors, weights = adjacency
+    n, count = len(gains), 0
+    nodes, guides, wishes = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.bool_)
+    edges_left = np.empty(n, np.int32)  # negative once folded
+    for u in range(n):
+        edges_left[u] = offsets[u + 1] - offsets[u]
+    for leaf in range(n):
+        u = np.uint32(leaf)
+        while 0 <= edges_left[u] <= 1:
+            parent, weight, edges_left[u] = u, 0.0, -1
+            for e in range(offsets[u], offsets[u + 1]):
+                if edges_left[neighbors[e]] > 0:
+                    parent, weight = neighbors[e], weights[e]
+            nodes[count], wishes[count] = u, gains[u] >= 0
+            guides[count] = parent if abs(gains[u]) < weight else u
+            count += 1
+            gains[parent] += min(max(gains[u], -weight), weight)
+            edges_left[parent] -= 1
+            u = parent
+    return _Trees(nodes[:count].copy(), guides[:count].copy(), wishes[:count].copy())
+
+
+@kernel
+def _unfold(trees: _Trees, chosen: Mask) -> None:
+    for i in range(len(trees.nodes) - 1, -1, -1):
+        chosen[trees.nodes[i]] = trees.wishes[i]
+        chosen[trees.nodes[i]] = chosen[trees.guides[i]]
+
+
+def _induced(graph: Graph, nodes: Indices) -> Adjacency:
+    slots = graph.scratch.borrow()
+    inner = induce(graph.adjacency, nodes, slots)
+    graph.scratch.give_back(slots)
+    return inner
 
 
 def _densest_part(graph: Graph, nodes: Indices, whole: bool) -> tuple[Indices, float]:
     """Return the densest component of a set, unless it must stay whole, and its density."""
     if len(nodes) == 0:
         return nodes, 0.0
-    slots = graph.scratch.borrow()
-    inner = induce(graph.adjacency, nodes, slots)
-    graph.scratch.give_back(slots)
+    inner = _induced(graph, nodes)
     parts = np.zeros(len(nodes), np.int32) if whole else label_components(inner)[1]
     densities = sum_by(parts, row_sums(inner) / 2 + graph.loops[nodes]) / np.bincount(parts)
     return nodes[parts == densities.argmax()], float(densities.max())
