@@ -84,6 +84,18 @@ def test_a_social_graph_is_ordered_as_well_as_by_minimum_degree():
     assert tc.factor_fill(graph, tc.reorder(graph)) <= superlu_fill(graph, "MMD_AT_PLUS_A")
 
 
+def test_a_dense_remainder_is_ordered_at_once_at_little_cost(monkeypatch):
+    graph = tc.Graph.from_edges(*np.random.default_rng(0).integers(300, size=(2, 1500)))
+    careful = tc.reorder(graph)
+    monkeypatch.setattr(minimum_fill, "_CAREFUL_PASSES", 0)
+    monkeypatch.setattr(minimum_fill, "_WORK_PER_CALL", 1000)
+    monkeypatch.setattr(minimum_fill, "_eliminate", minimum_fill._eliminate.py_func)
+    monkeypatch.setattr(minimum_fill, "prefetch", lambda *_: None)
+    hasty = tc.reorder(graph)
+    assert is_permutation(hasty, graph.n_nodes) and not np.array_equal(hasty, careful)
+    assert tc.factor_fill(graph, hasty) < 1.05 * tc.factor_fill(graph, careful)
+
+
 def test_dense_rows_are_not_spread_over_all_columns():
     n, hubs = 20_000, 5
     ring, centres = np.arange(n), n + np.random.default_rng(0).integers(hubs, size=n)
@@ -109,6 +121,7 @@ def test_lists_that_fall_behind_catch_up_exactly(seed, monkeypatch):
     monkeypatch.setattr(minimum_fill, "_LAVISH_PASSES", 0)
     monkeypatch.setattr(minimum_fill, "_form_element", form_and_record)
     monkeypatch.setattr(minimum_fill, "_eliminate", minimum_fill._eliminate.py_func)
+    monkeypatch.setattr(minimum_fill, "prefetch", lambda *_: None)
     ones, stages = np.ones(70), np.zeros(70, np.uint32)
     order, _ = minimum_fill.minimum_fill_order(graph.adjacency, ones, stages, Run())
     counts = dict(zip(order, column_counts(graph.adjacency, order, ones), strict=True))

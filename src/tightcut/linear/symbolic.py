@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices
+from tightcut.arrays import Floats, Indices, Labels
 from tightcut.graph.adjacency import Adjacency, find_root, prefetch_ahead
 from tightcut.jit import kernel
 
@@ -14,17 +14,17 @@ def column_counts(adjacency: Adjacency, order: Indices, sizes: Floats) -> Floats
 
     A node stands for as many equal rows as its size.
     """
-    positions = np.empty_like(order)
-    positions[order] = np.arange(len(order))
+    positions = np.empty(len(order), np.int32)
+    positions[order] = np.arange(len(order), dtype=np.int32)
     parents = _elimination_tree(adjacency, order, positions)
     return _count_columns(adjacency, order, positions, parents, sizes[order])
 
 
 @kernel
-def _elimination_tree(adjacency: Adjacency, order: Indices, positions: Indices) -> Indices:
+def _elimination_tree(adjacency: Adjacency, order: Indices, positions: Labels) -> Labels:
     """Return each column's parent: the row of its first nonzero below the diagonal."""
     offsets, neighbors, _ = adjacency
-    parents, shortcuts = np.full(len(order), _NONE), np.full(len(order), _NONE)
+    parents, shortcuts = np.full(len(order), _NONE, np.int32), np.full(len(order), _NONE, np.int32)
     for row in range(len(order)):
         prefetch_ahead(adjacency, order, row, positions)
         for e in range(offsets[order[row]], offsets[order[row] + 1]):
@@ -39,7 +39,7 @@ def _elimination_tree(adjacency: Adjacency, order: Indices, positions: Indices) 
 
 @kernel
 def _count_columns(
-    adjacency: Adjacency, order: Indices, positions: Indices, parents: Indices, sizes: Floats
+    adjacency: Adjacency, order: Indices, positions: Labels, parents: Labels, sizes: Floats
 ) -> Floats:
     """Row i of the factor is the union of the tree's paths up to i from the matrix's entries.
 
@@ -47,11 +47,12 @@ def _count_columns(
     the one before, and above i. A column's count is then the sum over its subtree.
     """
     offsets, neighbors, _ = adjacency
-    n = len(order)
-    counts, latest, roots = np.zeros(n), np.full(n, _NONE), np.full(n, 0)
+    n, visits = len(order), _postorder(parents)
+    counts, latest, roots = np.zeros(n), np.full(n, _NONE, np.int32), np.empty(n, np.int32)
     for column in range(n):
         roots[column] = column
-    for column in _postorder(parents):
+    for i in range(n):
+        column = visits[i]
         counts[column] += sizes[column] * (latest[column] == _NONE)
         for e in range(offsets[order[column]], offsets[order[column] + 1]):
             row = positions[neighbors[e]]
@@ -67,9 +68,9 @@ def _count_columns(
 
 
 @kernel
-def _postorder(parents: Indices) -> Indices:
+def _postorder(parents: Labels) -> Labels:
     n = len(parents)
-    sizes, ends, visits = np.full(n, 1), np.full(n, 0), np.full(n, 0)
+    sizes, ends, visits = np.full(n, 1, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
     for column in range(n):
         if parents[column] != _NONE:
             sizes[parents[column]] += sizes[column]

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Unsigned
+from tightcut.arrays import Floats, Indices, Labels, Unsigned
 from tightcut.graph.adjacency import Adjacency, find_root
 from tightcut.graph.contraction import group
+from tightcut.graph.memory import prefetch
 from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.heap import Heaps, make_heaps, pop, put
 from tightcut.runtime import Run
@@ -25,6 +26,8 @@ _CREDIT, _MOST_CREDIT = 4, 96  # entries worth reading: for each node of an elem
 # After so many passes over the matrix hubs are spared, and after so many they are measured roughly.
 _LAVISH_PASSES, _CAREFUL_PASSES = 10, 50
 _SHORT_ELEMENT = 100
+_AHEAD = 8
+_DENSE_SHARE = 0.75  # of the nodes left; once so many form a clique, their order matters little
 _LISTED = np.uint32(0xFFFFFFFF)
 _STAGE, _PIVOTS, _POOL_END, _LEFT, _WORK = range(5)
 
@@ -50,11 +53,11 @@ class _Quotient(NamedTuple):
     buckets: Unsigned
     chains: Unsigned  # link the nodes of a bucket, each by 1 more than its number
     seen: Unsigned  # like ``marks``, for the latest pivot that measured each element
-    sizes: Floats  # of each node; 0 once it is merged or eliminated
-    spans: Floats  # the total size of each element's nodes; 0 once it is absorbed
-    outside: Floats  # how much of that is not in the latest element
-    degrees: Floats
-    cliques: Floats  # the neighbours that each node has in its latest element
+    sizes: Labels  # of each node; 0 once it is merged or eliminated
+    spans: Labels  # the total size of each element's nodes; 0 once it is absorbed
+    outside: Labels  # how much of that is not in the latest element
+    degrees: Labels
+    cliques: Labels  # the neighbours that each node has in its latest element
     counters: Indices
 
 
@@ -63,50 +66,77 @@ def minimum_fill_order(
 ) -> tuple[Indices, float]:
     """Return an elimination order that takes the ``stages`` in turn, and the entries read.
 
-    If the time or ``most_work`` runs out, the nodes left follow by stage, in no good order.
+    If the time or ``most_work`` runs out, the nodes left follow by stage and degree.
     """
+    graph, n = _begin(adjacency, sizes, stages), len(sizes)
+    queues = make_heaps(n), *group(stages, int(stages.max()) + 1)
+    while not _eliminate(graph, *queues, *_diligence(graph)):
+        if run.expired or graph.counters[_WORK] > most_work or _is_dense(graph):
+            break
+    owners, degrees, counters = graph.owners, graph.degrees, graph.counters
+    left = np.flatnonzero(graph.sizes)
+    leaders = np.append(
+        graph.pivots[: counters[_PIVOTS]], left[np.lexsort((degrees[left], stages[left]))]
+    )
+    del graph, queues, degrees
+    while ((above := owners[owners]) != owners).any():
+        owners = above
+    turns = np.empty(n, np.uint32)
+    turns[leaders] = np.arange(len(leaders))
+    # Each pivot goes before the nodes that went with it.
+    keys = 2 * turns[owners] + (owners != np.arange(n))
+    return group(keys, 2 * len(leaders))[1].astype(np.int64), float(counters[_WORK])
+
+
+def _begin(adjacency: Adjacency, sizes: Floats, stages: Unsigned) -> _Quotient:
     offsets, neighbors, _ = adjacency
     n = len(sizes)
-    graph = _Quotient(
+    return _Quotient(
         neighbors.copy(),
         np.empty(len(neighbors) + 2 * n, np.uint32),
         *(offsets[:-1].copy(), offsets[:-1].copy(), offsets[1:].copy()),
         stages,
-        *np.tile(np.arange(n, dtype=np.uint32), (2, 1)),
+        *(np.arange(n, dtype=np.uint32) for _ in range(2)),
         *np.zeros((7, n), np.uint32),
-        sizes.copy(),
-        *np.zeros((2, n)),
+        sizes.astype(np.int32),
+        *np.zeros((2, n), np.int32),
         _neighbor_sizes(adjacency, sizes),
-        np.zeros(n),
+        np.zeros(n, np.int32),
         np.array([-1, 0, 0, int(sizes.sum()), 0]),
     )  # type: ignore[call-arg]
-    heaps, (starts, members) = make_heaps(n), group(stages, int(stages.max()) + 1)
-    while not _eliminate(graph, heaps, starts, members):
-        if run.expired or graph.counters[_WORK] > most_work:
-            break
-    owners = graph.owners
-    while ((above := owners[owners]) != owners).any():
-        owners = above
-    count = int(graph.counters[_PIVOTS])
-    turns = stages + np.uint32(count)
-    turns[graph.pivots[:count]] = np.arange(count)
-    # Each pivot goes before the nodes that went with it.
-    keys = 2 * turns[owners] + (owners != np.arange(n))
-    return group(keys, int(keys.max()) + 1)[1].astype(np.int64), float(graph.counters[_WORK])
+
+
+def _diligence(graph: _Quotient) -> tuple[int, bool]:
+    """Return the most credit, or 0 to spare no list, and whether to count spared nodes exactly."""
+    passes = graph.counters[_WORK] / max(len(graph.lists), 1)
+    return (0 if passes < _LAVISH_PASSES else _MOST_CREDIT), bool(passes < _CAREFUL_PASSES)
+
+
+def _is_dense(graph: _Quotient) -> bool:
+    """Whether much work is done, and what is left would fill in under any order."""
+    careful = _diligence(graph)[1]
+    return not careful and bool(graph.spans.max() > _DENSE_SHARE * graph.counters[_LEFT])
 
 
 @kernel
-def _neighbor_sizes(adjacency: Adjacency, sizes: Floats) -> Floats:
+def _neighbor_sizes(adjacency: Adjacency, sizes: Floats) -> Labels:
     offsets, neighbors, _ = adjacency
-    sums = np.zeros(len(sizes))
+    sums = np.zeros(len(sizes), np.int32)
     for u in range(len(sizes)):
         for e in range(offsets[u], offsets[u + 1]):
-            sums[u] += sizes[neighbors[e]]
+            sums[u] += int(sizes[neighbors[e]])
     return sums
 
 
 @kernel
-def _eliminate(graph: _Quotient, heaps: Heaps, stage_starts: Unsigned, members: Unsigned) -> bool:
+def _eliminate(
+    graph: _Quotient,
+    heaps: Heaps,
+    stage_starts: Unsigned,
+    members: Unsigned,
+    most_credit: int,
+    careful: bool,
+) -> bool:
     """Work for a bounded time, and return whether all nodes are eliminated."""
     counters, work = graph.counters, 0
     while counters[_LEFT] > 0 and work < _WORK_PER_CALL:
@@ -120,9 +150,8 @@ def _eliminate(graph: _Quotient, heaps: Heaps, stage_starts: Unsigned, members: 
             if graph.credits[pivot]:
                 _catch_up(graph, pivot, pivot)
             _form_element(graph, pivot)
-            passes = counters[_WORK] / max(len(graph.lists), 1)
-            spared = passes >= _LAVISH_PASSES and _spare_hubs(graph, pivot)
-            work += _measure_elements(graph, pivot, spared and passes < _CAREFUL_PASSES)
+            spared = most_credit > 0 and _spare_hubs(graph, pivot, most_credit)
+            work += _measure_elements(graph, pivot, spared and careful)
             _update_lists(graph, pivot)
             _merge_twins(graph, pivot)
             _update_scores(graph, heaps, pivot)
@@ -183,6 +212,7 @@ def _form_element(graph: _Quotient, pivot: int) -> None:
         marks[v] = pivot + 1
     for i in range(first, end):
         graph.spans[pivot] += sizes[pool[i]]
+        prefetch(lists, starts[pool[i]])
     starts[pivot], ends[pivot] = first, end
     graph.pivots[counters[_PIVOTS]] = pivot
     counters[_PIVOTS] += 1
@@ -203,14 +233,22 @@ def _compact_pool(graph: _Quotient) -> None:
 
 
 @subroutine
-def _spare_hubs(graph: _Quotient, pivot: int) -> bool:
+def dense_degree(n: int) -> float:
+    """Return the degree above which a row is sure to be among the last."""
+    return 10 * math.sqrt(n)
+
+
+@subroutine
+def _spare_hubs(graph: _Quotient, pivot: int, most_credit: int) -> bool:
     """Leave a credit with each node of the new element whose list can wait; say if any can."""
     starts, ends, spared = graph.starts, graph.ends, False
-    credit = min(_CREDIT * (np.int64(ends[pivot] - starts[pivot]) + 4), _MOST_CREDIT)
+    credit = min(_CREDIT * (np.int64(ends[pivot] - starts[pivot]) + 4), most_credit)
+    dense = dense_degree(len(starts))
     for i in range(starts[pivot], ends[pivot]):
         v = graph.pool[i]
-        if graph.credits[v] + credit < ends[v] - starts[v]:
-            graph.credits[v] += credit
+        length = ends[v] - starts[v]
+        if graph.credits[v] + credit < length:
+            graph.credits[v] += 1 if length > dense else credit
             spared = True
         elif graph.credits[v]:
             _catch_up(graph, v, pivot)
@@ -224,6 +262,10 @@ def _measure_elements(graph: _Quotient, pivot: int, count_spared: bool) -> int:
     work = np.int64(1)
     for i in range(starts[pivot], ends[pivot]):
         v = pool[i]
+        prefetch(lists, starts[pool[min(i + _AHEAD, ends[pivot] - 1)]])
+        if count_spared and not graph.credits[v]:
+            for j in range(starts[v], splits[v]):
+                prefetch(pool, starts[lists[j]])
         if graph.credits[v]:
             work += 1
             continue
@@ -242,9 +284,9 @@ def _measure_elements(graph: _Quotient, pivot: int, count_spared: bool) -> int:
 
 
 @subroutine
-def _spared_in_both(graph: _Quotient, element: int, pivot: int) -> float:
+def _spared_in_both(graph: _Quotient, element: int, pivot: int) -> int:
     """Return the size of the spared nodes that an element shares with the new one."""
-    shared = 0.0
+    shared = 0
     for i in range(graph.starts[element], graph.ends[element]):
         v = graph.pool[i]
         shared += graph.sizes[v] * ((graph.marks[v] == pivot + 1) & (graph.credits[v] > 0))
@@ -260,7 +302,7 @@ def _update_lists(graph: _Quotient, pivot: int) -> None:
         v = pool[i]
         if graph.credits[v]:
             continue
-        end, beyond, total = starts[v], 0.0, np.uint32(0)
+        end, beyond, total = starts[v], 0, np.uint32(0)
         for j in range(starts[v], splits[v]):
             element = lists[j]
             if graph.outside[element] > 0:

@@ -11,32 +11,38 @@ from tightcut.graph.locality import order_kept
 from tightcut.jit import kernel
 from tightcut.linear.symbolic import column_counts
 from tightcut.multilevel.dissection import dissect
-from tightcut.multilevel.minimum_fill import minimum_fill_order
+from tightcut.multilevel.minimum_fill import dense_degree, minimum_fill_order
 from tightcut.multilevel.separators import Plan
 from tightcut.runtime import Run
 
 _LEAST_WORK_AN_ENTRY = 50
+_LEAST_DENSE_SHARE = 0.05  # of the fill; if dense rows hold less, minding them gains little
 _MOST_FILL_SHARE = 0.3  # of the greedy order's, for the columns of one separator
 
 
 def fill_reducing_order(adjacency: Adjacency, plan: Plan, run: Run) -> tuple[Indices, int]:
     """Set dense rows aside and order the rest; return the fill too. The weights must all be 1."""
-    n, degrees = len(adjacency.offsets) - 1, np.diff(adjacency.offsets)
-    dense = degrees > 10 * np.sqrt(n)
-    kept = order_kept(adjacency, ~dense)
+    n = len(adjacency.offsets) - 1
+    dense = np.diff(adjacency.offsets) > dense_degree(n)
+    kept, fill = order_kept(adjacency, ~dense), 0
     if kept is None:
         return _order_twins_together(adjacency, plan, run)
     if len(kept):
-        rest = induce(adjacency, kept, np.zeros(n, np.uint32))
-        order, fill = _order_twins_together(rest, plan, run)
-        kept = kept[order]
+        order, fill = _order_twins_together(
+            induce(adjacency, kept, np.zeros(n, np.uint32)), plan, run
+        )
+        kept[:] = kept[order]
+        del order
     if len(kept) == n:
         return kept, fill
     last = np.flatnonzero(dense)
-    orders = [np.append(kept, last[np.argsort(degrees[last], kind="stable")])]
-    if plan.tries > 1:  # an order that is blind to dense rows may spread them over all columns
-        orders.append(minimum_fill_order(adjacency, np.ones(n), np.zeros(n, np.uint32), run)[0])
-    return min(((order, count_fill(adjacency, order)) for order in orders), key=lambda x: x[1])
+    kept = np.append(kept, last[np.argsort(np.diff(adjacency.offsets)[last], kind="stable")])
+    whole = count_fill(adjacency, kept)
+    # An order that is blind to dense rows may spread them over all columns.
+    if plan.tries == 1 or whole - fill < _LEAST_DENSE_SHARE * whole:
+        return kept, whole
+    order, _ = minimum_fill_order(adjacency, np.ones(n), np.zeros(n, np.uint32), run)
+    return min((kept, whole), (order, count_fill(adjacency, order)), key=lambda found: found[1])
 
 
 def count_fill(adjacency: Adjacency, order: Indices) -> int:
@@ -47,6 +53,7 @@ def count_fill(adjacency: Adjacency, order: Indices) -> int:
 def _order_twins_together(adjacency: Adjacency, plan: Plan, run: Run) -> tuple[Indices, int]:
     twins, count = _twin_classes(adjacency)
     if count == len(twins):
+        del twins
         order, fills = _order(adjacency, np.ones(count), plan, run)
         return order, int(fills.sum())
     order, _ = _order(

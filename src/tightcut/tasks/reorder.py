@@ -49,11 +49,11 @@ def reorder(
     if check_flag("bordered", bordered) and blocks is None:
         raise InputError("bordered needs blocks, whose coupling rows it puts last")
     with Run(n_jobs, progress, time_limit, random_state) as run:
-        given = np.arange(graph.n_nodes)
         if graph.n_nodes == 0:
-            return given
+            return np.arange(0)
         if blocks is None:
             order, fill = fill_reducing_order(graph.adjacency, plan, run)
+            given = np.arange(graph.n_nodes)
             return order if fill < count_fill(graph.adjacency, given) else given
         if isinstance(blocks, Integral):
             half = None if time_limit is None else time_limit / 2
@@ -86,7 +86,7 @@ def measure_ordering(graph: Graph, permutation: Indices) -> Ordering:
 
 
 def _pattern(matrix: Any) -> Graph:
-    graph = Graph(matrix, weight=None)
+    graph = matrix if isinstance(matrix, Graph) else Graph(matrix, weight=None)
     if (graph.adjacency.weights == 1).all():
         return graph
     adjacency = graph.adjacency._replace(weights=np.ones_like(graph.adjacency.weights))
