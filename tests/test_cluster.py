@@ -154,6 +154,15 @@ def test_the_tightest_share_that_any_clustering_has_is_met(objective, k, n_pairs
             assert measures[tc.best_cut(graph, objective, **options).indices].sum() >= least
 
 
+@pytest.mark.parametrize("kind", ["must_link", "cannot_link"])
+def test_thousands_of_isolated_nodes_in_pairs_even_the_sizes(kind):
+    matrix = sparse.block_diag([gallery.grid(20, 20).to_scipy(), sparse.csr_array((6000, 6000))])
+    pairs = {kind: np.arange(400, 6400).reshape(-1, 2)}
+    found = tc.cluster(matrix, 8, "ratio_cut", min_fraction=1 / 8, **pairs)
+    assert set(found.sizes) == {800}
+    assert meets(found.labels, **pairs)
+
+
 @pytest.mark.parametrize("factor", [1e-12, 1e12])
 @pytest.mark.parametrize("objective", ["normalized_cut", "conductance"])
 def test_scale_changes_nothing(factor, objective):

@@ -41,12 +41,6 @@ def to_numpy(cells: Cells) -> NDArray[Any]:
     return np.concatenate(chunks) if chunks else np.empty(0, cells.type.to_pandas_dtype())
 
 
-def from_numbers(numbers: NDArray[Any]) -> Cells:
-    """Return a contiguous array's numbers as cells, which share its memory."""
-    kind = pa.from_numpy_dtype(numbers.dtype)
-    return pa.Array.from_buffers(kind, len(numbers), [None, pa.py_buffer(numbers)])
-
-
 def from_texts(texts: list[str]) -> Cells:
     """Return Python's strings as cells."""
     joined = "".join(texts)

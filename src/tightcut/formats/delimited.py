@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tightcut.errors import InputError
-from tightcut.formats.cells import FORMULA, Cells, Locator, from_numbers
+from tightcut.formats.cells import FORMULA, Cells, Locator
 from tightcut.formats.comments import without_comments
 from tightcut.formats.digits import count_table
 from tightcut.formats.document import Document, library_errors
 from tightcut.formats.grid import Grid
 from tightcut.graph.samples import is_missing, is_number
-from tightcut.graph.texts import from_arrays
+from tightcut.graph.texts import from_arrays, from_numbers
 
 _SAMPLE_LINES, _SAMPLE_BYTES = 60, 20_000
 _MOST_TITLE_LINES = 10

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -136,14 +136,16 @@ def _square_size(lines: Lines, sizes: list[int]) -> int:
 
 def _coordinate_matrix(text: bytes, marks: str, first: int, complex_values: bool = False) -> Any:
     """Lines that start with one of the ``marks`` are comments; nodes count from ``first``."""
-    top = re.match(rb"(?:%.*+\n)*\d[\d ]*+\n", text)
-    plain = None if complex_values or top is None else _plain_entries(text, top.end())
-    lines = Lines.split(top[0] if top and plain else text).content(marks)
+    plain = None if complex_values else _plain_entries(text)
+    lines = Lines.split(plain.head if plain else text).content(marks)
     sizes = lines.counts(0, 3, 3, _SIZES)
     n, body = _square_size(lines, sizes), lines[1:]
-    check_promise(sizes[2], len(plain[0][0] if plain else body), "entries")
+    check_promise(sizes[2], len(plain.columns[0] if plain else body), "entries")
     check_declared_nodes(n, sizes[2])
-    table, where = plain or (list(body.table(*[4] if complex_values else [3, 2]).T), body.where)
+    if plain:
+        table, where = plain.columns, plain.where
+    else:
+        table, where = list((body.table(4) if complex_values else body.table(3, 2)).T), body.where
     rows, columns = (node_positions(ids, first, n, where) for ids in table[:2])
     values = table[2] if len(table) > 2 else np.ones(len(rows), bool)
     if complex_values:
@@ -153,16 +155,27 @@ def _coordinate_matrix(text: bytes, marks: str, first: int, complex_values: bool
     return sparse.coo_array((values, (rows, columns)), shape=(n, n))
 
 
-def _plain_entries(text: bytes, start: int) -> tuple[list[Any], Locator] | None:
-    """Return the columns from ``start`` on, if they are written as tidily as programs do."""
+class _Entries(NamedTuple):
+    head: bytes  # the comments and the sizes
+    columns: list[Any]
+    where: Locator
+
+
+def _plain_entries(text: bytes) -> _Entries | None:
+    """Return the entries, if they are written as tidily as programs do."""
+    found = re.match(rb"(?:%.*+\n)*\d[\d ]*+\n", text)
+    if found is None:
+        return None
+    head, lines_above = found[0], found[0].count(b"\n")
 
     def where(row: int) -> str:
-        return f"line {len(text[:start].splitlines()) + row + 1}"
+        return f"line {lines_above + row + 1}"
 
-    if table := count_table(text, start, " ", 2, spelt=False):
-        return list(table.columns), where
-    if table := count_table(text, start, " ", 3, spelt=True):
-        return [*table.columns, plain_numbers(from_arrays(table.ends, table.rest), where)], where
+    if table := count_table(text, len(head), " ", 2, spelt=False):
+        return _Entries(head, list(table.columns), where)
+    if table := count_table(text, len(head), " ", 3, spelt=True):
+        values = plain_numbers(from_arrays(table.ends, table.rest), where)
+        return _Entries(head, [*table.columns, values], where)
     return None
 
 

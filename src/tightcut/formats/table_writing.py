@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from tightcut.errors import InputError
-from tightcut.formats.cells import FORMULA, Cells, from_numbers, from_texts, is_text, matches
+from tightcut.formats.cells import FORMULA, Cells, from_texts, is_text, matches
+from tightcut.graph.texts import from_numbers
 
 _MOST_SHEET_ROWS, _MOST_SHEET_COLUMNS = 2**20 - 1, 2**14
 _ROWS_A_WRITE = 2**18

@@ -170,7 +170,7 @@ def _set_first_limits(cells: Cells, queries: _Queries, homes: Indices, slack: fl
 
 
 @subroutine
-def _kth_least(numbers: Any, k: int) -> float:
+def _kth_least(numbers: Any, k: int) -> np.float32:
     least = np.float32(np.inf)
     for i in range(BLOCK):
         number = lane(numbers, i)
@@ -191,7 +191,7 @@ def _visit(
     """Search these cells for the queries from other homes that reach them, or for their own."""
     visitors, limits = np.empty(len(homes) + 1, np.int64), queries.limits
     hits, waiting = np.empty((_MOST_HITS + 4, 3), np.int64), 0
-    most = 1 if limits[0] == np.inf else _MOST_HITS
+    most = 1 if limits[0] == np.inf else _MOST_HITS  # until there are limits, all points hit
     for cell in order:
         count = 0
         for query in range(len(homes)):

@@ -84,7 +84,7 @@ def number_texts(sources: Any, targets: Any) -> tuple[Labels, Names]:
         room = 3 * (count + 2 * len(batch)) // 2 + 1
         if room > len(slots):
             slots = _moved(slots, np.zeros((1 << room.bit_length(), 2), np.uint64))
-        texts = tuple(map(text_arrays, batch.columns))
+        texts = text_arrays(batch[0]), text_arrays(batch[1])
         count = _encode(texts, keys, slots, names, count, ends, start)
         check_size(count, 0)
         start += len(batch)

@@ -37,12 +37,17 @@ def from_arrays(starts: Indices, data: Any) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(starts) - 1, buffers)
 
 
-def take_cells(cells: Any, positions: Indices) -> Any:
-    """Return Arrow's cells at these positions. Handed NumPy's array, it would import pandas."""
+def from_numbers(numbers: NDArray[Any]) -> Any:
+    """Return a contiguous array's numbers as cells, which share its memory."""
     import pyarrow as pa
 
-    buffer = pa.py_buffer(np.ascontiguousarray(positions, np.int64))
-    return cells.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, buffer]))
+    kind = pa.from_numpy_dtype(numbers.dtype)
+    return pa.Array.from_buffers(kind, len(numbers), [None, pa.py_buffer(numbers)])
+
+
+def take_cells(cells: Any, positions: Indices) -> Any:
+    """Return Arrow's cells at these positions. Handed NumPy's array, it would import pandas."""
+    return cells.take(from_numbers(np.ascontiguousarray(positions, np.int64)))
 
 
 class TextNames(Names):

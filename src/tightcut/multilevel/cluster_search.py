@@ -48,6 +48,7 @@ _MOST_PARTS_SPLIT = 64  # splitting off one small part after another takes quadr
 _STAGES = (4.0, 2.0, 1.4)  # parts over those wanted, at which merging stops for nodes to move
 _EVEN_STARTS = ((0.6, (3.0,)), (0.4, _STAGES), (0.7, _STAGES))  # floors, of an even share
 _FEW_ARCS = 30_000  # on a smaller level one even start does as well, and more would double the time
+_FEW_NODES = 400  # on fewer, longer searches of node moves find nothing more
 _MILDLY_UNEVEN = 1.15
 _RESTING = 1.25  # times the bound
 _TINY, _TINY_STARTS = 40, 40  # on so few nodes, random starts cost little
@@ -102,7 +103,10 @@ def search_even_clusters(
         coarsened()
         return _even_starts(cycle, coarsest, 1 if small else len(_EVEN_STARTS))
 
-    return _Clustering(level, goal, _EVEN[effort], run, start, None, EvenCycle).search()
+    strategy = _EVEN[effort]
+    if small and len(level.sizes) < _FEW_NODES:
+        strategy = Strategy((replace(strategy.plans[0], moves=MovePlan(2, 25)),))
+    return _Clustering(level, goal, strategy, run, start, None, EvenCycle).search()
 
 
 def search_loose_sets(level: Level, k: int, run: Run) -> Solution:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tightcut.arrays import Indices, Labels
+from tightcut.arrays import Indices, Labels, sum_by
 from tightcut.checks import Effort, check_choice, check_effort, check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.graph.core import Graph, as_graph
@@ -150,9 +150,9 @@ def find_clusters(
         labels = separate_rivals(rivalry, goal, [labels, *starts], effort, run, even=auto)
     sizes = balance.measures(graph)
     if groups is not None:
-        sizes, ballast = np.bincount(groups, sizes), groups[ballast]
+        sizes, ballast = sum_by(groups, sizes), groups[ballast].astype(np.int64)
     if len(ballast):
-        loads = np.bincount(np.delete(labels, ballast), np.delete(sizes, ballast), k)
+        loads = sum_by(np.delete(labels, ballast), np.delete(sizes, ballast), k)
         labels[ballast] = deal(sizes[ballast], loads)
     # Heavy nodes make the bound a packing problem, and isolated ones in pairs had no size so far.
     if least > 0 and np.bincount(labels, sizes).min() < least <= sizes.sum() / k:
