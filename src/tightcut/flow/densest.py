@@ -4,12 +4,20 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Indices, Mask, Unsigned, mask_of, sum_by
 from tightcut.flow.mincut import minimum_cut
 from tightcut.flow.network import build_network
 from tightcut.flow.tiles import in_tiles
-from tightcut.graph.adjacency import Adjacency, induce, label_components, prefetch_ahead, row_sums
+from tightcut.graph.adjacency import (
+    Adjacency,
+    induce,
+    label_components,
+    prefetch_ahead,
+    prefetch_at_neighbors,
+    row_sums,
+)
 from tightcut.graph.core import Graph
 from tightcut.jit import kernel
 from tightcut.runtime import Run
@@ -17,6 +25,7 @@ from tightcut.runtime import Run
 _LEVEL_GROWTH = 1.02
 _SAMPLED = 256  # degrees, of which each level takes the lowest few, so that levels stay few
 _LEAST_GAIN = 1e-12
+_WAITING, _QUEUED, _GONE = range(3)
 
 
 def peel_by_degree(graph: Graph, seeds: Mask) -> tuple[Indices, Floats]:
@@ -26,16 +35,16 @@ def peel_by_degree(graph: Graph, seeds: Mask) -> tuple[Indices, Floats]:
         The nodes from the last to go to the first, after the seeds, and each one's degree as it
         went. The weight inside a prefix that holds the seeds is the sum of these degrees.
     """
-    degrees, gone = graph.volumes.copy(), np.zeros(graph.n_nodes, bool)
+    degrees, states = graph.volumes.copy(), seeds * np.uint8(_QUEUED)
     waiting, order = np.flatnonzero(~seeds), np.empty(graph.n_nodes, np.int64)
-    queued, done, level = seeds.copy(), 0, 0.0
+    done, level = 0, 0.0
     while len(waiting):
         sample = np.sort(degrees[waiting[:: len(waiting) // _SAMPLED + 1]])
         level = max(_LEVEL_GROWTH * level, float(sample[len(sample) // 16]))
-        done = _peel_level(graph.adjacency, waiting, level, degrees, queued, gone, order, done)
-        waiting = waiting[~gone[waiting]]
+        done = _peel_level(graph.adjacency, waiting, level, degrees, states, order, done)
+        waiting = waiting[states[waiting] == _WAITING]
     order[done:] = np.flatnonzero(seeds)
-    degrees[seeds] = (degrees + graph.loops)[seeds] / 2  # they share the edges among them
+    degrees[seeds] = (degrees[seeds] + graph.loops[seeds]) / 2  # they share the edges among them
     return order[::-1], degrees.clip(0, out=degrees)[order[::-1]]
 
 
@@ -45,8 +54,7 @@ def _peel_level(
     waiting: Indices,
     level: float,
     degrees: Floats,
-    queued: Mask,
-    gone: Mask,
+    states: NDArray[np.uint8],
     order: Indices,
     head: int,
 ) -> int:
@@ -55,19 +63,20 @@ def _peel_level(
     tail = head
     for u in waiting:
         if degrees[u] <= level:
-            queued[u], order[tail] = True, u
+            states[u], order[tail] = _QUEUED, u
             tail += 1
     while head < tail:
         prefetch_ahead(adjacency, order[:tail], head, degrees)
+        prefetch_at_neighbors(adjacency, order[min(head + 4, tail - 1)], states)
         u = order[head]
         head += 1
-        gone[u] = True
+        states[u] = _GONE
         for e in range(offsets[u], offsets[u + 1]):
             v = neighbors[e]
-            if not gone[v]:
+            if states[v] != _GONE:
                 degrees[v] -= weights[e]
-                if degrees[v] <= level and not queued[v]:
-                    queued[v], order[tail] = True, v
+                if degrees[v] <= level and states[v] == _WAITING:
+                    states[v], order[tail] = _QUEUED, v
                     tail += 1
     return tail
 
@@ -179,5 +188,7 @@ def _densest_part(graph: Graph, nodes: Indices, whole: bool) -> tuple[Indices, f
         return nodes, 0.0
     inner = _induced(graph, nodes)
     parts = np.zeros(len(nodes), np.int32) if whole else label_components(inner)[1]
-    densities = sum_by(parts, row_sums(inner) / 2 + graph.loops[nodes]) / np.bincount(parts)
+    shares = row_sums(inner)
+    del inner
+    densities = sum_by(parts, shares / 2 + graph.loops[nodes]) / np.bincount(parts)
     return nodes[parts == densities.argmax()], float(densities.max())

@@ -24,7 +24,7 @@ class _Piece(NamedTuple):
 
     adjacency: Adjacency
     sizes: Floats
-    nodes: Indices
+    nodes: Unsigned
     first: int
 
 
@@ -33,7 +33,7 @@ class _Branch(NamedTuple):
 
     first: int
     end: int
-    own: Indices
+    own: Unsigned
 
 
 class Dissection:
@@ -65,7 +65,7 @@ def dissect(
     adjacency: Adjacency, sizes: Floats, plan: Plan, largest_separator: float, run: Run
 ) -> Dissection:
     """Split level by level until there is work for all threads, then finish each piece on one."""
-    pieces, branches = [_Piece(adjacency, sizes, np.arange(len(sizes)), 0)], []
+    pieces, branches = [_Piece(adjacency, sizes, np.arange(len(sizes), dtype=np.uint32), 0)], []
     split, threaded = partial(_split, plan, largest_separator, run), len(sizes) > _LEAST_THREADED
     while 0 < len(pieces) < _PIECES_A_THREAD * run.n_threads:
         splits = run.map(split, pieces, threaded=threaded)

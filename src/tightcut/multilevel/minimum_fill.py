@@ -73,19 +73,18 @@ def minimum_fill_order(
     while not _eliminate(graph, *queues, *_diligence(graph)):
         if run.expired or graph.counters[_WORK] > most_work or _is_dense(graph):
             break
-    owners, degrees, counters = graph.owners, graph.degrees, graph.counters
-    left = np.flatnonzero(graph.sizes)
-    leaders = np.append(
-        graph.pivots[: counters[_PIVOTS]], left[np.lexsort((degrees[left], stages[left]))]
-    )
-    del graph, queues, degrees
+    owners, work, left = graph.owners, float(graph.counters[_WORK]), np.flatnonzero(graph.sizes)
+    left = left[np.lexsort((graph.degrees[left], stages[left]))].astype(np.uint32)
+    del queues
+    leaders = np.append(graph.pivots[: graph.counters[_PIVOTS]], left)
+    del graph
     while ((above := owners[owners]) != owners).any():
         owners = above
     turns = np.empty(n, np.uint32)
     turns[leaders] = np.arange(len(leaders))
     # Each pivot goes before the nodes that went with it.
     keys = 2 * turns[owners] + (owners != np.arange(n))
-    return group(keys, 2 * len(leaders))[1].astype(np.int64), float(counters[_WORK])
+    return group(keys, 2 * len(leaders))[1].astype(np.int64), work
 
 
 def _begin(adjacency: Adjacency, sizes: Floats, stages: Unsigned) -> _Quotient:

@@ -55,7 +55,7 @@ def _order_twins_together(adjacency: Adjacency, plan: Plan, run: Run) -> tuple[I
     if count == len(twins):
         del twins
         order, fills = _order(adjacency, np.ones(count), plan, run)
-        return order, int(fills.sum())
+        return order.astype(np.int64), int(fills.sum())
     order, _ = _order(
         contract(adjacency, twins, count), np.bincount(twins).astype(float), plan, run
     )
@@ -66,8 +66,8 @@ def _order_twins_together(adjacency: Adjacency, plan: Plan, run: Run) -> tuple[I
 
 
 class _Order(NamedTuple):
-    nodes: Indices
-    fills: Floats  # in the columns of each
+    nodes: Unsigned
+    fills: Floats  # in the columns of each, or only their sum
 
 
 def _order(adjacency: Adjacency, sizes: Floats, plan: Plan, run: Run) -> _Order:
@@ -77,13 +77,15 @@ def _order(adjacency: Adjacency, sizes: Floats, plan: Plan, run: Run) -> _Order:
     def eliminate(stages: Unsigned, most_work: float) -> tuple[_Order, float]:
         nodes, work = minimum_fill_order(adjacency, sizes, stages, run, most_work)
         own = sizes[nodes]
-        return _Order(nodes, own * (column_counts(adjacency, nodes, sizes) - (own - 1) / 2)), work
+        fills = own * (column_counts(adjacency, nodes, sizes) - (own - 1) / 2)
+        return _Order(nodes.astype(np.uint32), fills), work
 
     greedy, work = eliminate(np.zeros(n, np.uint32), np.inf)
     if n <= plan.leaf or run.expired or _will_do(greedy, adjacency, sizes, plan):
         return greedy
     leaf = max(plan.leaf, int(plan.leaf_growth * np.sqrt(n)))
     largest_separator = np.sqrt(2 * _MOST_FILL_SHARE * greedy.fills.sum())
+    greedy = greedy._replace(fills=greedy.fills.sum(keepdims=True))
     tree = dissect(adjacency, sizes, plan._replace(leaf=leaf), largest_separator, run)
     stages, firsts = tree.stages(0)
     if np.diff(firsts, append=n).max() > 0.9 * n:
