@@ -50,6 +50,7 @@ def improve_by_flow(
         network.excess[:] -= ratio * supply  # the next descent adds it again
         nodes = np.concatenate((nodes, wanted))
         supply = np.concatenate((supply, -penalty * graph.volumes[wanted]))
+        del wanted, side
         network = extend_network(graph, network, nodes)
 
 

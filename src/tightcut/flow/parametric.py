@@ -45,12 +45,12 @@ def _split(
 ) -> tuple[Mask | None, float]:
     """Return the part of a block that joins sooner, if any, and the block's mean gain."""
     network = build_network(graph.adjacency, block, slots, labels, _INSIDE, _OUTSIDE)
-    volumes, gain = graph.volumes[block], (supply[block] + network.excess).sum()
-    price = gain / volumes.sum()
-    surplus = supply[block] - price * volumes
-    network.excess[:] += surplus
+    gain = (supply[block] + network.excess).sum()
+    price = gain / graph.volumes[block].sum()
+    network.excess[:] += supply[block] - price * graph.volumes[block]
     side = minimum_cut(network, run)
-    cost_of_none = network.to_source.sum()
-    saved = cost_of_none + surplus[side].sum() - cut_weight(network, side)
+    cost_of_none, sooner = network.to_source.sum(), block[side]
+    surplus = (supply[sooner] - price * graph.volumes[sooner]).sum()
+    saved = cost_of_none + surplus - cut_weight(network, side)
     noise = _ROUNDING * (cost_of_none + network.to_sink.sum() + supply[block].sum())
     return side if saved > noise and not side.all() else None, float(price * (gain > noise))

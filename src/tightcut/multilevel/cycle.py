@@ -215,8 +215,10 @@ class Cycle:
         for clusters, count in zip(steps, [*map(len, steps[1:]), len(coarse.sizes)], strict=True):
             labels, classes = (coarse_labels(x, clusters, count) for x in (labels, classes))
         below = self._relaxed(coarse)._improve(coarse, labels, classes)
-        del coarser, coarse
-        return self.refine(level, self._step_up(level, steps, [below])[0].labels)
+        del coarser, coarse, clusters, classes
+        labels = self._step_up(level, steps, [below])[0].labels
+        del steps, below
+        return self.refine(level, labels)
 
     def _relaxed(self, coarse: Level) -> "Cycle":
         """Widen bounds that are finer than the nodes; finer levels meet them more cheaply."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Labels, Unsigned, signed, unsigned
+from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned, signed, unsigned
 from tightcut.flow.descent import descend
 from tightcut.flow.network import build_network
-from tightcut.graph.adjacency import prefetch_at_neighbors
+from tightcut.graph.adjacency import Adjacency, prefetch_at_neighbors
 from tightcut.graph.memory import prefetch
 from tightcut.jit import kernel
 from tightcut.multilevel.cycle import Cycle, Solution
@@ -40,8 +40,13 @@ def best_subtree(level: Level, goal: Goal) -> list[Solution]:
 
 
 def best_without_hubs(level: Level, goal: Goal, ratio: float) -> list[Solution]:
-    """Return the least cut / load among the sets that hold no hub, if that is below ``ratio``."""
-    region = np.flatnonzero(level.degrees < _least_hub_degree(level))
+    """Return the least cut / load among the sets that hold no hub, if that is below ``ratio``.
+
+    A node that touches only hubs is left out: it is best alone, where ``loosest_nodes`` finds it.
+    """
+    region = np.flatnonzero(
+        _with_company(level.adjacency, level.degrees < _least_hub_degree(level))
+    )
     slots, no_labels = np.zeros(len(level.sizes), np.uint32), np.empty(0, np.int32)
     network = build_network(level.adjacency, region, slots, no_labels, 0, 0)
     sizes = level.sizes[region]
@@ -54,6 +59,18 @@ def best_without_hubs(level: Level, goal: Goal, ratio: float) -> list[Solution]:
 def _least_hub_degree(level: Level) -> float:
     degrees = np.sort(level.degrees)
     return float(degrees[np.searchsorted(np.cumsum(degrees), (1 - _HUB_SHARE) * degrees.sum())])
+
+
+@kernel
+def _with_company(adjacency: Adjacency, members: Mask) -> Mask:
+    offsets, neighbors, _ = adjacency
+    linked = np.zeros(len(members), np.bool_)
+    for u in range(len(members)):
+        for e in range(offsets[u], offsets[u + 1]):
+            if not members[u] or members[neighbors[e]]:
+                linked[u] = members[u]
+                break
+    return linked
 
 
 def _split_off(level: Level, goal: Goal, nodes: Indices | Unsigned, cut: float) -> Solution:

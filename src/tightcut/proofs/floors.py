@@ -81,7 +81,7 @@ class Instance:
         return bool(
             mask[problem.seeds].all()
             and not mask[problem.excluded].any()
-            and self.graph.volumes[mask].sum() <= self.max_volume
+            and (not self.capped or self.graph.volumes[mask].sum() <= self.max_volume)
             and (together[:, 0] == together[:, 1]).all()
             and (apart[:, 0] != apart[:, 1]).all()
         )
