@@ -291,3 +291,36 @@ def test_a_series_with_gaps_gives_a_readable_result():
 def test_bad_input_is_refused(labels, options, message):
     with pytest.raises(tc.InputError, match=message):
         tc.classify(gallery.two_triangles(), labels, **options)
+
+
+def absorption_chances(matrix, labels):
+    """Eliminate node after node, which subtracts nothing and so is exact at any contrast."""
+    chances, steps = np.zeros((len(matrix), 3)), []
+    chances[list(labels), list(labels.values())] = 1
+    for u in np.flatnonzero(~chances.any(axis=1)):
+        matrix[u, u] = 0
+        steps.append((u, matrix[u] / matrix[u].sum()))
+        matrix += np.outer(matrix[:, u], steps[-1][1])
+        matrix[:, u] = 0
+    for u, shares in reversed(steps):
+        chances[u] = shares @ chances
+    return chances
+
+
+@pytest.mark.parametrize("orders", [(-6, 6), (-15, 15), (-150, 150), (-310, 0)])
+@pytest.mark.parametrize("seed", range(4))
+def test_harmonic_scores_are_right_at_any_contrast(orders, seed):
+    upper = sparse.triu(gallery.grid(9, 9).to_scipy())
+    upper.data = 10 ** np.random.default_rng(seed).uniform(*orders, upper.nnz)
+    labels = {0: 0, 40: 1, 75: 2}
+    scores = tc.classify(upper, labels, method="harmonic").scores
+    exact = absorption_chances((upper + upper.T).toarray(), labels)
+    assert scores == pytest.approx(exact, abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["pagerank", "harmonic", "poisson"])
+def test_an_exact_tie_goes_to_the_first_class_in_any_order_of_the_nodes(method):
+    order = np.random.default_rng(0).permutation(21 * 21)
+    matrix, places = gallery.grid(21, 21).to_scipy()[order][:, order], np.argsort(order)
+    labels = tc.classify(matrix, {places[0]: 0, places[-1]: 1}, method=method).labels
+    assert labels.tolist() == (order // 21 + order % 21 > 20).tolist()

@@ -1,5 +1,8 @@
 """The linear ways to spread labels. Each needs a label in every component of the graph."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from tightcut.arrays import Floats
@@ -7,9 +10,12 @@ from tightcut.graph.core import Graph
 from tightcut.linear.diffusion import Walk, steps_needed
 from tightcut.linear.solves import LaplacianSolver
 from tightcut.runtime import Run
+from tightcut.sets.class_scores import merge_ties
 from tightcut.sets.known import UNKNOWN, Known
 
 _TOLERANCE = 1e-6
+_FAINT = 1e-250
+_DOUBT = 30  # times the estimated error
 
 
 def zhou_scores(graph: Graph, known: Known, beta: float, run: Run) -> Floats:
@@ -28,14 +34,23 @@ def harmonic_scores(graph: Graph, known: Known, run: Run) -> Floats:
     known.impose(scores)
     free = np.flatnonzero(known.by_node(graph.n_nodes) == UNKNOWN)
     if len(free):
+        inner, weights = graph.subgraph_at(free).adjacency, graph.adjacency.weights
         loads = (graph.to_scipy() @ scores)[free]
-        solver = LaplacianSolver(graph.subgraph_at(free).adjacency, loads.sum(axis=1))
-        scores[free] = _solve_each(solver, loads, run)
+        if weights.min() < _FAINT:  # centre their range on 1, or the factor would lose the least
+            unit = max(np.sqrt(weights.min()) * np.sqrt(weights.max()), 1e-300)
+            inner, loads = inner._replace(weights=inner.weights / unit), loads / unit
+        solver = LaplacianSolver(inner, loads.sum(axis=1))
+        scores[free] = _each_column(
+            partial(solver.solve_chances, error=_TOLERANCE, run=run), loads, run
+        )
     return scores
 
 
 def poisson_potentials(graph: Graph, known: Known, run: Run) -> Floats:
-    """Solve L U = Y - mean(Y) at the labels, with d'U = 0, in each component separately."""
+    """Solve L U = Y - mean(Y) at the labels, with d'U = 0, in each component separately.
+
+    Potentials that are equal as far as the solver can tell come out equal.
+    """
     count, components = graph.components()
     homes = components[known.nodes]
     tallies = np.zeros((count, known.n_classes))
@@ -44,17 +59,21 @@ def poisson_potentials(graph: Graph, known: Known, run: Run) -> Floats:
     known.impose(loads)
     loads[known.nodes] -= (tallies / tallies.sum(axis=1, keepdims=True))[homes]
     solver = LaplacianSolver(graph.adjacency, np.zeros(graph.n_nodes))
-    degrees = graph.volumes
-    potentials = _solve_each(solver, loads, run)
+    degrees, slack = graph.volumes, np.zeros(graph.n_nodes)
     volumes = np.bincount(components, degrees)
-    for column in potentials.T:
-        means = np.bincount(components, degrees * column) / (volumes + (volumes == 0))
-        column -= means[components]
-    return potentials
+    shares = degrees / (volumes + (volumes == 0))[components]
+
+    def means(values: Floats) -> Floats:
+        return np.bincount(components, shares * values)[components]
+
+    potentials = _each_column(partial(solver.solve, tolerance=_TOLERANCE, run=run), loads, run)
+    for column, load in zip(potentials.T, loads.T, strict=True):
+        lack, rounding = solver.lack(column.copy(), load), 1e-15 * np.abs(column)
+        column -= means(column)
+        errors = np.abs(lack - means(lack)) + rounding + 1e-12 * np.abs(column)
+        np.maximum(slack, _DOUBT * (errors + means(errors)), out=slack)
+    return potentials if run.expired else merge_ties(potentials, slack)
 
 
-def _solve_each(solver: LaplacianSolver, loads: Floats, run: Run) -> Floats:
-    columns = np.ascontiguousarray(loads.T)
-    return np.column_stack(
-        run.map(lambda load: solver.solve(load, _TOLERANCE, run), columns, "spreading labels")
-    )
+def _each_column(solve: Callable[[Floats], Floats], loads: Floats, run: Run) -> Floats:
+    return np.column_stack(run.map(solve, np.ascontiguousarray(loads.T), "spreading labels"))

@@ -36,6 +36,30 @@ class LaplacianSolver:
         """Return x whose residual has ``tolerance`` times the 1-norm of the load."""
         return conjugate_gradients(self.product, self.precondition, load, tolerance, run)
 
+    def solve_chances(self, load: Floats, error: float, run: Run) -> Floats:
+        """Return an x that lies between 0 and 1, with about this error in any entry.
+
+        Inner products are blind to the nodes of faint weights, so the last steps take none.
+        """
+        with np.errstate(over="ignore", invalid="ignore"):  # it then ends early, and is clipped
+            x = np.nan_to_num(self.solve(load, error, run)).clip(0, 1)
+        move, rate, least = np.zeros(len(load)), 0.5, np.inf
+        for _ in range(MOST_STEPS):
+            lack = self.lack(x, load)
+            if (worst := np.abs(lack).max()) <= error or run.expired:
+                break
+            rate, least = (rate / 2, worst) if worst > 10 * least else (rate, min(least, worst))
+            move = rate * lack + 0.3 * move
+            x += move
+        return x
+
+    def lack(self, x: Floats, load: Floats) -> Floats:
+        """Estimate what each entry of x lacks."""
+        residual, lack = np.empty(len(x)), np.empty(len(x))
+        self.product(x, residual)
+        self.precondition(np.subtract(load, residual, out=residual), lack)
+        return lack
+
 
 def preconditioner(
     adjacency: Adjacency, diagonal: Floats, dominant: float = _DOMINANT_SHARE

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tightcut.arrays import Floats, Indices, Labels
 from tightcut.checks import check_number
 from tightcut.errors import InputError
+from tightcut.jit import kernel
 from tightcut.sets.known import Known
 
 Table = NDArray[Any]
@@ -23,12 +24,24 @@ def normalize_rows(scores: Table) -> Table:
     return scores
 
 
+@kernel
+def merge_ties(scores: Floats, slack: Floats) -> Floats:
+    """Raise, in place, the scores within a row's ``slack`` to its best, so the first class wins."""
+    for u in range(len(scores)):
+        best = scores[u, 0]
+        for c in range(1, scores.shape[1]):
+            best = max(best, scores[u, c])
+        for c in range(scores.shape[1]):
+            scores[u, c] = best if scores[u, c] >= best - slack[u] else scores[u, c]
+    return scores
+
+
 def softened(potentials: Table) -> Table:
     """Turn scores of any unit into weights: 1 for a row's best, 1/e for a typical second."""
     below = potentials - np.ascontiguousarray(potentials.T).max(axis=0)[:, None]
     gaps = -np.sort(below[:: 1 + len(below) // _GAP_SAMPLE], axis=1)[:, -2]
     if not gaps.any():
-        return np.zeros_like(below)
+        return ((below == 0) & below.any()).astype(below.dtype)
     unit = np.median(gaps[gaps > 0])
     return np.exp(np.maximum(below, -8 * unit) / unit)
 

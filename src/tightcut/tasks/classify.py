@@ -20,6 +20,7 @@ from tightcut.runtime import Progress, Run
 from tightcut.sets.class_scores import (
     Table,
     balanced,
+    merge_ties,
     normalize_rows,
     read_class_sizes,
     round_to_sizes,
@@ -31,6 +32,7 @@ METHODS = ("auto", "threshold", "total_variation", "pagerank", "harmonic", "pois
 MAX_SCORES = 200_000_000
 _FIDELITY = 0.2  # what leaving a certain class costs a node, as a share of its degree
 _LEAST_DOUBT = 0.02
+_TIE = 2e-5  # scores that differ by less differ by the solvers' errors
 _FAINTEST_TIE = 1e-15  # of the heaviest
 
 
@@ -138,7 +140,7 @@ def _settled(raw: Table, graph: Graph, known: Known, nearest: Labels) -> Floats:
     faded = np.flatnonzero(scores @ np.ones(known.n_classes) == 0)
     assign(scores, faded, nearest[faded])
     known.impose(scores)
-    return normalize_rows(scores)
+    return normalize_rows(merge_ties(normalize_rows(scores), np.full(len(scores), _TIE)))
 
 
 def _with_short_borders(scores: Floats, graph: Graph, run: Run) -> Floats:
