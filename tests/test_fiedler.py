@@ -93,6 +93,15 @@ def test_a_faint_bridge_is_found(bridge):
     assert tc.fiedler(matrix).cut.indices.tolist() == list(range(30))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_light_group_behind_a_fainter_bridge_is_found(seed):
+    matrix = sparse.block_diag([np.ones((6, 6)), 1e-60 * np.ones((9, 9))]).toarray()
+    matrix[0, 6] = 1e-140
+    order = np.random.default_rng(seed).permutation(15)
+    pair = tc.fiedler(matrix[order][:, order])
+    assert pair.converged and sorted(order[pair.cut.indices]) == list(range(6, 15))
+
+
 @pytest.mark.parametrize("objective", ["conductance", "cheeger"])
 def test_wild_weights_converge(objective):
     matrix = sparse.triu(gallery.grid(30, 30).to_scipy()).tocsr()

@@ -105,6 +105,7 @@ def test_large_integer_weights_do_not_overflow():
         (PATH * np.nan, "weight nan"),
         (PATH * 1j, "real numbers"),
         (PATH * 1e300, "scale them down"),
+        (np.diag([1e-200, 1e200], 1), "340 orders"),
         (np.ones((2, 3)), "square"),
         ([[0, 1], [1]], "differ in length"),
         ("edges.csv", "read_graph"),

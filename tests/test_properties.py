@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
-from tests.trials import EFFORTS, TRIALS, awkward_graph, pick
+from tests.trials import EFFORTS, TRIALS, answer_or_none, awkward_graph, pick
 from tightcut.set_functions import cut as cut_weight
 from tightcut.set_functions import volume
 
@@ -160,6 +160,17 @@ def test_names_and_their_order_change_nothing(task):
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
 def test_the_unit_of_the_weights_changes_nothing(task, scale):
     assert_as_expected(task, tc.Graph(scale * planted()))
+
+
+@pytest.mark.filterwarnings("error")
+@every_task
+@pytest.mark.parametrize("orders", [(-150, 150), (0, 280), (-310, 0)])
+def test_weights_of_any_contrast_overflow_nothing(task, orders):
+    for seed in range(3):
+        weights = 10 ** np.random.default_rng(seed).uniform(*orders, (N, N))
+        graph = tc.Graph(np.triu(planted() > 0) * weights)
+        if (answer := answer_or_none(TASKS[task], graph, list(range(N)))) is not None:
+            assert np.isfinite(answer[0]).all() and np.isfinite(answer[1])
 
 
 @pytest.mark.parametrize("task", TASKS)

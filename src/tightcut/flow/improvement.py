@@ -69,7 +69,7 @@ def _nodes_wanted(
         network.excess[:] += refused
         maximise_flow(network, run)
         stranded = network.heights == len(nodes)
-        volume = _HEADROOM * network.excess[stranded].sum() / price
+        volume = _HEADROOM * float(network.excess[stranded].sum()) / float(price)  # may be inf
         network.excess[:] -= refused
         queue = graph.scratch.borrow()
         wanted = _spread(*arguments, wanted[stranded[tails]], volume, queue)

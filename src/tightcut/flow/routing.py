@@ -109,7 +109,8 @@ class Routing:
         shares = roads.demands / roads.demands.sum()
         starts = self._rng.choice(len(shares), self.width, p=shares).tolist()
         for paths in self._side_by_side(lambda start: explore(roads, lengths, start), starts):
-            relative = paths.distances / (shares * paths.distances).sum()
+            distances = np.minimum(paths.distances, 1e30)  # a very faint edge is infinitely long
+            relative = distances / (shares * distances).sum()
             remoteness += _PROBE_WEIGHT * (relative - remoteness)
 
     def _side_by_side(self, search: Callable[[int], Any], sources: list[int]) -> list[Any]:

@@ -81,6 +81,10 @@ class Graph:
             volume = float(volumes.sum())
         if not volume < 1e300:
             raise InputError("the edge weights add up to more than 1e300; scale them down")
+        if volume > 1e16 and self.adjacency.weights.min(initial=1) < volume * 1e-170 * 1e-170:
+            raise InputError(
+                "the edge weights span more than 340 orders of magnitude; drop the lightest edges"
+            )
         return volumes, volume
 
     def __repr__(self) -> str:

@@ -50,8 +50,10 @@ def least_pair(
     x, _, history, residual = space.refine(
         _least_ritz_vector, lambda *_: precondition, tolerance, run
     )
+    noise = space.noise
     del space  # before the product below asks for more memory
     value = float(x @ laplacian_product(adjacency, x))
+    residual = residual if value > noise else 0.0
     return Eigenpair(value, x, np.array(history), residual <= tolerance, residual)
 
 

@@ -13,6 +13,7 @@ MAX_WORK = 10**10
 
 # Leaving the whole threshold behind would never end, even in floating point.
 _LARGEST_RHO = 1 - 1e-7
+_FAINT = 1e-305  # far below this, beta times a residual rounds to the same
 _WORK_PER_CALL = 20_000_000
 _AHEAD, _ARCS_AHEAD = 6, np.uint32(48)
 _CROWD, _LEAST_CROWD = 32, 4096  # one in so many nodes, and at least so many, repay a scan of all
@@ -86,7 +87,7 @@ def _advance(
         for i in range(len(seeds)):
             residuals[seeds[i]] = (1 - beta) * seed_weights[i]
             queue[waiting] = seeds[i]
-            waiting += residuals[seeds[i]] > tau * degrees[seeds[i]]
+            waiting += residuals[seeds[i]] > tau * degrees[seeds[i]] + _FAINT
     pause = min(work + _WORK_PER_CALL, max_work)
     crowd, last_arc = max(len(degrees) // _CROWD, _LEAST_CROWD), np.uint64(len(neighbors) - 1)
     while waiting and work < pause:
@@ -116,7 +117,7 @@ def _advance(
                 before = residuals[v]
                 after = before + share * weights[e]
                 residuals[v] = after
-                threshold = tau * degrees[v]
+                threshold = tau * degrees[v] + _FAINT
                 queue[tail] = v
                 tail += np.uint64((before <= threshold) & (after > threshold))
         done, waiting = waiting, np.int64(tail) - waiting
@@ -124,7 +125,7 @@ def _advance(
             queue[i] = queue[done + i]
         for node in range(len(degrees) if crowded else 0):  # in order, so rows are read in order
             queue[waiting] = node
-            waiting += residuals[node] > tau * degrees[node]
+            waiting += residuals[node] > tau * degrees[node] + _FAINT
     if waiting and work < max_work:
         counts[0], counts[1], counts[2] = waiting, n_pushed, work
         return np.empty(0, np.int64), np.empty(0), waiting, work

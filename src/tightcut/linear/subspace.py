@@ -37,7 +37,7 @@ class Solution(NamedTuple):
 
 
 class Subspace:
-    """An M-orthonormal basis that is M-orthogonal to the rows of ``excluded``.
+    """An M-orthonormal basis that is M-orthogonal to the rows of ``excluded``, the first constant.
 
     M is diag(``masses``), and the excluded rows are M-orthonormal too. A vector of the subspace
     is given by its coordinates, in which the Laplacian is the small matrix ``laplacian``. All
@@ -56,7 +56,7 @@ class Subspace:
         self.adjacency, self.masses, self.capacity = adjacency, masses, capacity
         self.noise = _NOISE * adjacency.weights.sum() / masses.sum()
         self.scratch = np.empty(len(masses))
-        self._first = len(excluded)
+        self._first, self._heaviest = len(excluded), masses.argmax()
         self._rows = np.empty((self._first + capacity, len(masses)))
         self._rows[: self._first] = excluded
         self._laplacian = np.empty((capacity, capacity))
@@ -81,8 +81,9 @@ class Subspace:
     def extend(self, direction: Floats) -> bool:
         """Add what is new in ``direction``, and return whether anything was."""
         known, scratch = self._rows[: self._first + self.size], self.scratch
-        scale = max(direction.max(), -direction.min()) or 1.0
-        direction = np.divide(direction, scale, out=self._rows[len(known)])
+        # Beside a constant on the heavy nodes, what is new on light ones would pass for rounding.
+        direction = np.subtract(direction, direction[self._heaviest], out=self._rows[len(known)])
+        direction /= max(direction.max(), -direction.min()) or 1.0
         first_length = length = np.multiply(self.masses, direction, out=scratch) @ direction
         for _ in range(3):
             direction -= np.dot(known @ scratch, known, out=scratch)
@@ -163,7 +164,9 @@ class Subspace:
             )
             shifted_product(self.adjacency, -gamma, self.masses, x, residual)
             precondition(self.deflate(residual), self.scratch)
-            error = np.sqrt(abs(residual @ self.scratch) / (value + self.noise / tolerance**2))
+            with np.errstate(over="ignore", invalid="ignore"):  # a faint edge can make it huge
+                energy = abs(residual @ self.scratch) / (value + self.noise / tolerance**2)
+            error = np.sqrt(np.fmin(energy, np.inf))
             if value <= self.noise:  # the graph is disconnected, as far as floating point can tell
                 error = 0.0
             run.report("eigenvector", share_done(error, tolerance))

@@ -69,6 +69,7 @@ class CutRatio:
         if isinstance(self.balance, FunctionalBalance):
             slopes = np.asarray(self.balance.given.subgradient(vector), float)
             return slopes * (levels.gaps @ cuts / (slopes @ vector))
+        ratio = min(ratio, 1e300 / max(balances.max(), 1))  # rounding can make a ratio of any size
         if isinstance(self.balance, MeasureBalance):
             return ratio * levels.slopes(balances, self.balance.measures(self.graph))
         return ratio * levels.slopes(balances, node_masses(self.graph))

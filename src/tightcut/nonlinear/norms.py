@@ -143,13 +143,13 @@ def _about_center(x: Floats, weights: Floats, p: float) -> tuple[Floats, Floats]
     """
     low, high = float(x.min()), float(x.max())
     center, slope, last = min(max(0.0, low), high), min(p - 1, 1), None
-    offsets, give, span = np.empty(len(x)), np.empty(len(x)), high - low
+    offsets, give = np.empty(len(x)), np.empty(len(x))
     for step in range(_MOST_CENTERS):
         stiffness(np.subtract(x, center, out=offsets), p, SMALLEST, out=give)
         pull, size, total = _pulls(offsets, weights, give)
         low, high = (center, high) if pull > 0 else (low, center)
         distance = pull / total
-        if not abs(pull) > 1e-13 * size or high - low <= max(SMALLEST * span, np.spacing(abs(low))):
+        if not abs(pull) > 1e-13 * size or min(abs(distance), high - low) <= math.ulp(center):
             break
         if last is not None:
             slope = (last[1] - distance) / (center - last[0])

@@ -44,7 +44,7 @@ def relax(
             chord = weights[e] * max(abs(drop), 1e-16 * abs(x[u]), 1e-100) ** (p - 2)
             force, stiffness = force - chord * drop, stiffness + chord
         gain = p * force * (force / stiffness)
-        waiting[u] = gain > least_gain * (end - first)
+        waiting[u] = least_gain * (end - first) < gain < np.inf
         if waiting[u]:
             x[u] += _OVERSHOOT * force / stiffness
             gained += gain

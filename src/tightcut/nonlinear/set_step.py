@@ -162,7 +162,9 @@ class SetStep:
         """Pull the seeds up and the excluded nodes down, harder than their edges can resist."""
         program = self.program
         masses = program.edges.masses
-        firm = masses * (2 + np.abs(pull / masses)[program.free].max(initial=0))
+        with np.errstate(over="ignore"):
+            strongest = np.abs(pull / masses)[program.free].max(initial=0)
+            firm = masses * (2 + min(strongest, 1e300 / masses.sum()))
         return np.where(program.seeds, firm, np.where(program.excluded, -firm, pull))
 
 

@@ -69,7 +69,7 @@ class SmoothStep:
             return Point(x, math.inf, slope, 0.0)
         value, scale = float(slope @ x) / degree / denominator, denominator ** (-1 / degree)
         rate = scale ** (degree - 1)
-        length = rate * abs(value) * float(np.linalg.norm(pull))
+        length = rate * abs(value) * _length(pull)
         return Point(scale * x, value, rate * (slope - value * pull), length)
 
     def measure_residual(self) -> float:
@@ -87,7 +87,7 @@ class SmoothStep:
     @property
     def _typical_value(self) -> float:
         """The scale of R on random vectors as long as this one, and so of its rounding error."""
-        return float(self._typical_slope * np.linalg.norm(self.point.vector) ** self.problem.degree)
+        return float(self._typical_slope * _length(self.point.vector) ** self.problem.degree)
 
     def _settled(self) -> bool:
         return self.residual <= self.tolerance
@@ -145,8 +145,10 @@ class SmoothStep:
         """Backtrack to a point with a lower ratio."""
         here = self.point
         blur = _BLURRED * abs(here.value) + 1e-15 * self._typical_value
+        reach = float(np.abs(direction).max()) / float(np.abs(here.vector).max())
         for length in 0.3 ** np.arange(16):
-            there = self.evaluate(here.vector + length * direction)
+            x = here.vector + length * direction
+            there = self.evaluate(x / reach if reach > 1e9 else x)  # its power must not overflow
             if abs(there.value - here.value) <= blur:
                 # The gradients still show a change too small to read off the ratios themselves.
                 change = (here.gradient + there.gradient) @ (there.vector - here.vector) / 2
@@ -169,6 +171,13 @@ class SmoothStep:
             self._idle = 0
         if self.residual < 0.9 * self._least_residual:
             self._idle, self._least_residual = 0, self.residual
+
+
+def _length(x: Floats) -> float:
+    """Return the 2-norm, even where its square would overflow."""
+    with np.errstate(over="ignore"):
+        length = float(np.linalg.norm(x))
+    return length if length < math.inf else float(np.hypot.reduce(x))
 
 
 def inverse_of(matrix: Any) -> Callable[[Floats], Floats]:

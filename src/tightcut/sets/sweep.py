@@ -57,7 +57,8 @@ def best_end(weights: Floats, balances: Floats) -> int:
 def quotients(numerators: Floats, denominators: Floats) -> Floats:
     """Divide, with inf where the denominator is not positive."""
     infinite = np.full(len(numerators), np.inf)
-    return np.divide(numerators, denominators, out=infinite, where=denominators > 0)
+    with np.errstate(over="ignore"):
+        return np.divide(numerators, denominators, out=infinite, where=denominators > 0)
 
 
 def cuts_along(graph: Graph, order: Indices) -> Floats:

@@ -119,7 +119,8 @@ def _seed_vector(graph: Graph, seeds: Any) -> tuple[Indices, Floats]:
     if not degrees[indices].any():
         raise InputError("the seeds have no edges, so no vector can correlate with them")
     densities = np.zeros(graph.n_nodes)
-    densities[indices] = weights / np.where(degrees[indices] > 0, degrees[indices], np.inf)
+    own = np.where(degrees[indices] > 0, degrees[indices], np.inf)
+    densities[indices] = weights * (own.min() / own)
     densities /= densities.max()
     if densities[degrees > 0].min() > 1 - ROUNDING:
         raise InputError("the seeds cover the whole graph evenly, so they point nowhere")
