@@ -4,7 +4,7 @@ import pytest
 from scipy import linalg, sparse
 
 import tightcut as tc
-from tests.gallery import grid, optimum, random_graph, two_triangles
+from tests.gallery import all_sets, grid, optimum, random_graph, two_triangles
 from tightcut.functionals import as_functional, deviation, norm, quadratic, total_variation
 from tightcut.nonlinear.algebra import Sum
 from tightcut.nonlinear.inner_solvers import DualSolver, NearestPointSolver, inner_solver
@@ -216,3 +216,18 @@ def test_a_bad_functional_is_refused(build):
 def test_a_functional_is_called_only_on_a_vector_that_fits(x):
     with pytest.raises(tc.InputError, match=r"^x "):
         tc.functionals.total_variation([[0, 1], [1, 0]])(x)
+
+
+@pytest.mark.parametrize("balance", [deviation(1), 3 * deviation(2) ** 0.5])
+def test_variation_over_a_balance_ends_at_an_indicator_that_no_set_improves(balance):
+    variation = 2 * total_variation(grid(30, 50))
+    pair = tc.inverse_power(variation, balance, np.random.default_rng(0).normal(size=1500))
+    assert pair.converged and len(set(pair.vector)) == 2
+    assert pair.value == pytest.approx(variation(pair.vector)) == pair.history[-1]
+    assert balance(pair.vector) == pytest.approx(1)
+
+    small = total_variation(GRAPH)
+    pair = tc.inverse_power(small, balance, START)
+    pull = pair.value * balance.subgradient(pair.vector)
+    assert min(small(mask) - pull @ mask for mask in all_sets(N).astype(float)) > -1e-9
+    assert len(tc.inverse_power(small, balance, START, max_steps=2).history) <= 4

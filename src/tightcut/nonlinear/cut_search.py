@@ -16,7 +16,7 @@ from tightcut.runtime import Run
 from tightcut.sets.balances import Balance
 
 # Thresholding and exact steps finish a descent, so the steps on vectors may stop early.
-_TOLERANCE = 3e-3
+VECTOR_TOLERANCE = 3e-3
 _MOST_STEPS, _FEW_STEPS = 100, 3
 _REDRAWS = 30
 _THREADED_EDGES = 3000  # on fewer, a descent is mostly Python, which threads only slow down
@@ -92,11 +92,11 @@ class _Search:
         most = _FEW_STEPS if self.brief else _MOST_STEPS
         for _ in range(1 if step.convex or self.brief else 3):
             history = descend(
-                step, start, tolerance=_TOLERANCE, max_steps=most, run=self.run
+                step, start, tolerance=VECTOR_TOLERANCE, max_steps=most, run=self.run
             ).history
             histories.append(history)
             start = step.best_indicator()
-            if step.best_value > (1 - _TOLERANCE) * history[-1]:
+            if step.best_value > (1 - VECTOR_TOLERANCE) * history[-1]:
                 break
         del step
         return settle(self.graph, self.balance, start > 0, np.concatenate(histories), self.run)

@@ -9,6 +9,7 @@ from tightcut.arrays import Floats
 from tightcut.checks import check_integer, check_number
 from tightcut.errors import InputError
 from tightcut.nonlinear.algebra import Functional, Sum, as_functional
+from tightcut.nonlinear.cut_finish import descend_to_indicator, exact_step
 from tightcut.nonlinear.descent import descend
 from tightcut.nonlinear.inner_solvers import DualSolver, NearestPointSolver, inner_solver
 from tightcut.nonlinear.prox_step import ProxStep, SolverMaker
@@ -113,6 +114,10 @@ def _solve(
         descents.append(step.descend(max_steps if smooth else max_steps // 2, run))
         start, residual = step.point.vector, step.residual
         max_steps -= len(descents[0].history) - 1
+    elif on_sets := exact_step(ratio, run):
+        descent, residual = descend_to_indicator(ratio, on_sets, start, max_steps, run)
+        start, max_steps = descent.vector, max_steps - (len(descent.history) - 1)
+        descents.append(descent)
     for solver in () if smooth else _solvers_for(convex, len(start)):
         if residual <= max(tolerance, 1e-7):
             break
