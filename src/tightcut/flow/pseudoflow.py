@@ -32,7 +32,7 @@ class _Forest(NamedTuple):
     """The trees, with doubly linked rings for each node's children and each height's roots.
 
     Entry 2u of ``rings`` is node u. Entry 2u + 1 heads its children, and 2n + h the roots of
-    height h that have an excess.
+    height h that have an excess. Those entries are added as the heights grow.
     """
 
     links: Unsigned  # for each node: its parent, the arc to it, and where its searches go on
@@ -49,7 +49,7 @@ def finish_flow(network: Network, run: Run) -> bool:
     narrow cut.
     """
     n = len(network.heights)
-    links, rings = np.empty((n, 4), np.uint32), np.empty((3 * n + 1, 2), np.uint32)
+    links, rings = np.empty((n, 4), np.uint32), np.empty((2 * n, 2), np.uint32)
     forest = _Forest(links, rings, network.queue, np.zeros(2, np.int64))
     for phase in itertools.count(1):
         backwards = phase >= 4 and phase.bit_count() == 1
@@ -69,15 +69,25 @@ def _run_phase(network: Network, forest: _Forest, run: Run) -> bool:
 
     Returns whether no excess is left to move.
     """
-    _plant(network, forest)
+    reached = _find_ceiling(network, forest)
+    _make_room(forest)
+    _plant(network, forest, reached)
     unfilled = math.inf
     while (left := int(np.count_nonzero(network.excess < 0))) < _PROGRESS * unfilled:
         unfilled, work = left, _PASSES_A_CHECK * size_of(network)
         while work > 0:
+            _make_room(forest)
             work -= _serve_roots(network, forest, min(work, _WORK_A_CALL))
             if forest.limits[_TOP] < 0 or run.expired:
                 return bool(forest.limits[_TOP] < 0)
     return False
+
+
+def _make_room(forest: _Forest) -> None:
+    """Allow for the heights up to the ceiling and above. Mostly they are far fewer than nodes."""
+    n, ceiling = len(forest.links), int(forest.limits[_CEILING])
+    if len(forest.rings) <= 2 * n + ceiling + 1:
+        forest.rings.resize((2 * n + min(2 * ceiling + 64, n + 2), 2), refcheck=False)
 
 
 def _take_wide_paths(network: Network) -> None:
@@ -107,14 +117,21 @@ def _reverse(network: Network) -> None:
 
 
 @kernel
-def _plant(network: Network, forest: _Forest) -> None:
+def _find_ceiling(network: Network, forest: _Forest) -> int:
+    """Measure the heights, and return how many nodes can reach the sink."""
+    reached = measure_heights(network, 0.0)
+    if reached:
+        roll_down(network, reached)
+        forest.limits[_CEILING] = network.heights[network.queue[reached - 1]]
+    return reached
+
+
+@kernel
+def _plant(network: Network, forest: _Forest, reached: int) -> None:
     heights, (links, rings, counts, limits) = network.heights, forest
-    n, reached = len(heights), measure_heights(network, 0.0)
-    limits[_TOP] = -1
+    n, limits[_TOP] = len(heights), -1
     if reached == 0:
         return
-    roll_down(network, reached)
-    limits[_CEILING] = heights[network.queue[reached - 1]]
     for height in range(limits[_CEILING] + 1):
         counts[height] = 0
         _clear_ring(rings, 2 * n + height)
@@ -133,7 +150,7 @@ def _serve_roots(network: Network, forest: _Forest, budget: int) -> int:
     """Serve the highest root with an excess, again and again, and return the work done."""
     _, rings, counts, limits = forest
     n, work = len(network.heights), 0
-    while work < budget and limits[_TOP] >= 0:
+    while work < budget and limits[_TOP] >= 0 and 2 * n + limits[_CEILING] + 1 < len(rings):
         top = limits[_TOP]
         entry = rings[unsigned(2 * n + top), _AFTER]
         if entry == 2 * n + top:

@@ -81,6 +81,7 @@ def _solve(task: _Task, schedule: Schedule, finest: bool) -> Singles:
     else:
         coarse, clusters = coarser
         scores = _solve(coarse, schedule, False).take(clusters, axis=0)
+        del coarser, coarse, clusters, nearest, hops
     if task.sizes is None and n <= _MOST_FLOW_NODES:
         _move_to_bottlenecks(task, scores)
     return _after_rounds(task, scores, schedule.later_rounds)
