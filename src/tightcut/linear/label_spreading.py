@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tightcut.arrays import Floats
+from tightcut.arrays import Floats, sum_by
 from tightcut.graph.core import Graph
 from tightcut.linear.diffusion import Walk, steps_needed
 from tightcut.linear.solves import LaplacianSolver
@@ -64,7 +64,7 @@ def poisson_potentials(graph: Graph, known: Known, run: Run) -> Floats:
     shares = degrees / (volumes + (volumes == 0))[components]
 
     def means(values: Floats) -> Floats:
-        return np.bincount(components, shares * values)[components]
+        return sum_by(components, shares * values)[components]
 
     potentials = _each_column(partial(solver.solve, tolerance=_TOLERANCE, run=run), loads, run)
     for column, load in zip(potentials.T, loads.T, strict=True):

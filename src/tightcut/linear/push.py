@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices, Unsigned
+from tightcut.arrays import Floats, Indices, Unsigned, signed, unsigned
 from tightcut.graph.adjacency import Adjacency, prefetch_row
 from tightcut.graph.core import Graph
 from tightcut.graph.memory import prefetch
@@ -15,7 +15,7 @@ MAX_WORK = 10**10
 _LARGEST_RHO = 1 - 1e-7
 _FAINT = 1e-305  # far below this, beta times a residual rounds to the same
 _WORK_PER_CALL = 20_000_000
-_AHEAD, _ARCS_AHEAD = 6, np.uint32(48)
+_AHEAD, _ARCS_AHEAD = 6, 48
 _CROWD, _LEAST_CROWD = 32, 4096  # one in so many nodes, and at least so many, repay a scan of all
 NO_NODES = np.empty(0, np.int64)
 
@@ -89,7 +89,7 @@ def _advance(
             queue[waiting] = seeds[i]
             waiting += residuals[seeds[i]] > tau * degrees[seeds[i]] + _FAINT
     pause = min(work + _WORK_PER_CALL, max_work)
-    crowd, last_arc = max(len(degrees) // _CROWD, _LEAST_CROWD), np.uint64(len(neighbors) - 1)
+    crowd, last_arc = max(len(degrees) // _CROWD, _LEAST_CROWD), len(neighbors) - 1
     while waiting and work < pause:
         tail, crowded = np.uint64(waiting), waiting > crowd
         for i in range(waiting):
@@ -109,7 +109,7 @@ def _advance(
             work += 1 + np.int64(offsets[u + 1] - offsets[u])
             if crowded:
                 for e in range(offsets[u], offsets[u + 1]):
-                    prefetch(residuals, neighbors[min(e + _ARCS_AHEAD, last_arc)])
+                    prefetch(residuals, neighbors[unsigned(min(signed(e) + _ARCS_AHEAD, last_arc))])
                     residuals[neighbors[e]] += share * weights[e]
                 continue
             for e in range(offsets[u], offsets[u + 1]):

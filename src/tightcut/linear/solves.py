@@ -124,7 +124,8 @@ def minimal_residuals(
     """Solve a symmetric system that need not be definite, by Paige and Saunders's MINRES.
 
     The residual shrinks by ``tolerance`` in the preconditioner's norm. SciPy's test takes the
-    solution's plain length, and so ends after one step on weights of high contrast.
+    solution's plain length, and so ends after one step on weights of high contrast. Both maps must
+    return new arrays.
     """
     x, v_before, w, w_before = (np.zeros(len(load)) for _ in range(4))
     v, z = load, precondition(load)
@@ -133,10 +134,12 @@ def minimal_residuals(
     for _ in range(most_steps):
         if not abs(left) > tolerance * first or run.expired:
             break
-        v, q = v / beta, z / beta
+        v, q = v / beta, np.divide(z, beta, out=z)
         image = product(q)
         alpha = float(image @ q)
-        v, v_before = image - alpha * v - beta * v_before, v
+        image -= alpha * v
+        image -= beta * v_before
+        v, v_before = image, v
         z = precondition(v)
         # Two earlier rotations and a new one keep Lanczos's tridiagonal matrix triangular.
         far, near = sin_before * beta, sin * alpha + cos_before * cos * beta
@@ -144,7 +147,9 @@ def minimal_residuals(
         if not (pivot := np.hypot(own, beta)) > 0:
             break
         cos, sin, cos_before, sin_before = own / pivot, beta / pivot, cos, sin
-        w, w_before = (q - near * w - far * w_before) / pivot, w
+        q -= near * w
+        q -= far * w_before
+        w, w_before = np.divide(q, pivot, out=q), w
         x += cos * left * w
         left *= -sin
     return x

@@ -29,7 +29,7 @@ _FIRST_RELAXATION = 10  # the step, by which the error is no longer smooth
 _STARTS, _SMALL_EDGES = 12, 50_000  # larger graphs get fewer
 _SAME = 0.99  # the cosine above which two vectors count as one
 
-_Flows = tuple[Floats | float, Floats | float]  # of the arcs and of the nodes
+_Flows = list[Floats | float]  # of the arcs and of the nodes
 
 
 class PLaplacian:
@@ -105,13 +105,13 @@ class PLaplacian:
         return self._pair(vector, p, least, np.array(history[:kept]))
 
     def _newton(self, x: Floats, p: float, run: Run) -> Iterator[tuple[Point, float]]:
-        flows: _Flows = 0.0, 0.0
+        flows: _Flows = [0.0, 0.0]
         while True:
             step = _Step(self, x, p, self.tolerance)
-            step.precondition = np.copy  # frees the factor, which has measured the residual
+            del x, step.precondition, step.correction  # they have measured the residual
             yield step.point, step.residual
-            move, flows = step.newton_move(flows, run)
-            x = np.add(move, step.point.vector, out=move)
+            x = step.newton_move(flows, run)
+            x += step.point.vector
             del step
 
     def _is_new(self, x: Floats, found: list[Eigenpair]) -> bool:
@@ -184,10 +184,10 @@ class _Step(SmoothStep):
         energy = self.p * self.point.value
         return float(np.sqrt(abs(self.point.gradient @ self.correction / (energy or 1))))
 
-    def newton_move(self, expected: _Flows, run: Run) -> tuple[Floats, _Flows]:
+    def newton_move(self, expected: _Flows, run: Run) -> Floats:
         """Solve (M - lambda N) d = -gradient across the vector, for the two Hessians M and N.
 
-        Takes the flows that the last move ``expected``, and returns d with those that it expects.
+        Replaces the flows that the last move ``expected`` by those that d expects.
         """
         (x, value, gradient, _), p = self.point, self.p
         pull = self.problem.denominator.subgradient(x)
@@ -196,6 +196,7 @@ class _Step(SmoothStep):
         masses = p * self.masses * stiffness(x, p, SMALLEST)
         node_flows, masses = _tangent(x, masses, expected[1], p)
         hessian = self.adjacency._replace(weights=slopes)
+        expected[:] = arc_flows, node_flows
         del drops
 
         def across(d: Floats) -> Floats:
@@ -215,7 +216,8 @@ class _Step(SmoothStep):
         energy = np.einsum("i,i,i", self._chords(_drops(self.adjacency, x)), changes, changes) / 2
         share = 1 / max(1.0, np.sqrt(energy / (p * value)) / _LONGEST_CORRECTION)
         arc_flows += share * slopes * changes
-        return share * d, (arc_flows, node_flows + share * masses * d)
+        node_flows += share * masses * d
+        return share * d
 
 
 @kernel
@@ -243,6 +245,7 @@ def _tangent(
 
 
 def _stages(p: float, factor: float) -> list[float]:
-    """Shrink p - 1 geometrically, since the vector changes fastest near 1."""
-    stages = 1 + factor ** np.arange(1, 30)
-    return [*stages[stages > p + 0.02].tolist(), p]
+    """Shrink p - 1 in equal ratios of about ``factor``, since the vector changes fastest near 1."""
+    least = max(p - 1, 0.02)
+    count = max(1, round(np.log(least) / np.log(factor)))
+    return [*(1 + least ** (np.arange(1, count) / count)).tolist(), p]
