@@ -95,7 +95,7 @@ def approximate_inverse(adjacency: Adjacency, diagonal: Floats | float = 0.0) ->
         _place(places, load, x)
         for columns, first in placed:
             _pass_on(*columns, first, x)
-        for columns, first in reversed(placed):
+        for columns, first in placed[::-1]:
             _substitute(*columns, first, x)
         _collect(places, x, out)
         return out

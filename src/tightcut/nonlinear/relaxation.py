@@ -6,7 +6,7 @@ sets off the next. Steps on the whole vector follow them one by one; here each c
 
 import numpy as np
 
-from tightcut.arrays import Floats, Indices
+from tightcut.arrays import Floats, Indices, signed
 from tightcut.graph.adjacency import Adjacency
 from tightcut.jit import kernel
 
@@ -36,7 +36,7 @@ def relax(
     head, tail = 0, len(seeds)
     while head < tail and most_work > 0:
         u = queue[head % n]
-        first, end = np.int64(offsets[u]), np.int64(offsets[u + 1])
+        first, end = signed(offsets[u]), signed(offsets[u + 1])
         head, most_work = head + 1, most_work - (end - first)
         force, stiffness = masses[u] * np.sign(x[u]) * abs(x[u]) ** (p - 1), 0.0
         for e in range(first, end):
