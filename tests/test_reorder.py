@@ -17,7 +17,7 @@ from tightcut.linear.symbolic import column_counts
 from tightcut.multilevel import minimum_fill
 from tightcut.multilevel.separator_bands import cut_band
 from tightcut.multilevel.separator_moves import SEPARATOR
-from tightcut.multilevel.separators import PLANS, find_separator
+from tightcut.multilevel.separators import PLANS, find_separator, resists_separation
 from tightcut.randomness import stream
 from tightcut.runtime import Run
 
@@ -94,6 +94,18 @@ def test_a_dense_remainder_is_ordered_at_once_at_little_cost(monkeypatch):
     hasty = tc.reorder(graph)
     assert is_permutation(hasty, graph.n_nodes) and not np.array_equal(hasty, careful)
     assert tc.factor_fill(graph, hasty) < 1.05 * tc.factor_fill(graph, careful)
+
+
+@pytest.mark.parametrize("n_groups", [1, 4])
+def test_long_work_ends_early_only_on_a_remainder_that_nothing_separates(n_groups, monkeypatch):
+    rng, n = np.random.default_rng(0), 2000 * n_groups
+    ends = rng.integers(2000, size=(2, 10 * n)) + 2000 * rng.integers(n_groups, size=10 * n)
+    graph = tc.Graph.from_edges(*np.hstack([ends, rng.integers(n, size=(2, 200))]))
+    assert resists_separation(graph.adjacency, stream(0)) == (n_groups == 1)
+    careful = tc.factor_fill(graph, tc.reorder(graph))
+    monkeypatch.setattr(minimum_fill, "_CAREFUL_PASSES", 0)
+    monkeypatch.setattr(minimum_fill, "_LONG_WORK", 0)
+    assert tc.factor_fill(graph, tc.reorder(graph)) < 1.1 * careful
 
 
 def test_dense_rows_are_not_spread_over_all_columns():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tightcut.arrays import Floats, Indices, Mask, Unsigned, mask_of, sum_by
+from tightcut.arrays import Floats, Indices, Mask, Unsigned, mask_of, sum_by, unsigned
 from tightcut.flow.mincut import minimum_cut
 from tightcut.flow.network import build_network
 from tightcut.flow.tiles import in_tiles
@@ -153,7 +153,7 @@ def _fold_trees(adjacency: Adjacency, gains: Floats) -> _Trees:
     for u in range(n):
         edges_left[u] = offsets[u + 1] - offsets[u]
     for leaf in range(n):
-        u = np.uint32(leaf)
+        u = unsigned(leaf)
         while 0 <= edges_left[u] <= 1:
             parent, weight, edges_left[u] = u, 0.0, -1
             for e in range(offsets[u], offsets[u + 1]):

@@ -14,11 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Labels, Unsigned
-from tightcut.graph.adjacency import Adjacency, find_root
+from tightcut.graph.adjacency import Adjacency, find_root, induce
 from tightcut.graph.contraction import group
 from tightcut.graph.memory import prefetch
 from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.heap import Heaps, make_heaps, pop, put
+from tightcut.multilevel.separators import resists_separation
+from tightcut.randomness import stream
 from tightcut.runtime import Run
 
 _WORK_PER_CALL = 5_000_000
@@ -28,6 +30,7 @@ _LAVISH_PASSES, _CAREFUL_PASSES = 10, 50
 _SHORT_ELEMENT = 100
 _AHEAD = 8
 _DENSE_SHARE = 0.75  # of the nodes left; once so many form a clique, their order matters little
+_LONG_WORK, _BUDDING_SHARE = 100_000_000, 0.005  # then a far smaller clique prompts a closer look
 _LISTED = np.uint32(0xFFFFFFFF)
 _STAGE, _PIVOTS, _POOL_END, _LEFT, _WORK = range(5)
 
@@ -69,14 +72,10 @@ def minimum_fill_order(
     If the time or ``most_work`` runs out, the nodes left follow by stage and degree.
     """
     graph, n = _begin(adjacency, sizes, stages), len(sizes)
-    queues = make_heaps(n), *group(stages, int(stages.max()) + 1)
-    while not _eliminate(graph, *queues, *_diligence(graph)):
-        if run.expired or graph.counters[_WORK] > most_work or _is_dense(graph):
-            break
+    _eliminate_until_dense(adjacency, graph, run, most_work)
     owners, work, left = graph.owners, float(graph.counters[_WORK]), np.flatnonzero(graph.sizes)
     left = left[np.lexsort((graph.degrees[left], stages[left]))].astype(np.uint32)
-    del queues
-    leaders = np.append(graph.pivots[: graph.counters[_PIVOTS]], left)
+    leaders: Unsigned = np.append(graph.pivots[: graph.counters[_PIVOTS]], left)
     del graph
     while ((above := owners[owners]) != owners).any():
         owners = above
@@ -95,7 +94,7 @@ def _begin(adjacency: Adjacency, sizes: Floats, stages: Unsigned) -> _Quotient:
         np.empty(len(neighbors) + 2 * n, np.uint32),
         *(offsets[:-1].copy(), offsets[:-1].copy(), offsets[1:].copy()),
         stages,
-        *(np.arange(n, dtype=np.uint32) for _ in range(2)),
+        *np.tile(np.arange(n, dtype=np.uint32), (2, 1)),
         *np.zeros((7, n), np.uint32),
         sizes.astype(np.int32),
         *np.zeros((2, n), np.int32),
@@ -111,10 +110,23 @@ def _diligence(graph: _Quotient) -> tuple[int, bool]:
     return (0 if passes < _LAVISH_PASSES else _MOST_CREDIT), bool(passes < _CAREFUL_PASSES)
 
 
-def _is_dense(graph: _Quotient) -> bool:
-    """Whether much work is done, and what is left would fill in under any order."""
-    careful = _diligence(graph)[1]
-    return not careful and bool(graph.spans.max() > _DENSE_SHARE * graph.counters[_LEFT])
+def _eliminate_until_dense(
+    adjacency: Adjacency, graph: _Quotient, run: Run, most_work: float
+) -> None:
+    """After much work, stop early if what is left would fill in under any order."""
+    n, counters, examined = len(graph.sizes), graph.counters, bool(graph.stages.any())
+    queues = make_heaps(n), *group(graph.stages, int(graph.stages.max()) + 1)
+    while not _eliminate(graph, *queues, *_diligence(graph)):
+        if run.expired or counters[_WORK] > most_work:
+            return
+        share = 0.0 if _diligence(graph)[1] else graph.spans.max() / counters[_LEFT]
+        if share > _DENSE_SHARE:
+            return
+        if share > _BUDDING_SHARE and counters[_WORK] > _LONG_WORK and not examined:
+            rest = induce(adjacency, np.flatnonzero(graph.sizes), np.zeros(n, np.uint32))
+            if resists_separation(rest, stream(run.seed)):
+                return
+            examined = True
 
 
 @kernel

@@ -61,8 +61,8 @@ def _order_twins_together(adjacency: Adjacency, plan: Plan, run: Run) -> tuple[I
     )
     places = np.empty(count, np.uint32)
     places[order] = np.arange(count)
-    order = group(places[twins], count)[1].astype(np.int64)
-    return order, count_fill(adjacency, order)
+    rows = group(places[twins], count)[1].astype(np.int64)
+    return rows, count_fill(adjacency, rows)
 
 
 class _Order(NamedTuple):

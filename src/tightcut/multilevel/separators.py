@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats, Labels
-from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.adjacency import Adjacency, induce, label_components
 from tightcut.graph.coarsening import NO_CLASSES, cluster_nodes
 from tightcut.graph.contraction import contract
 from tightcut.multilevel.separator_bands import cut_band
-from tightcut.multilevel.separator_moves import improve_separator
+from tightcut.multilevel.separator_moves import SEPARATOR, improve_separator
 from tightcut.randomness import Stream
 
 _COARSEST = 60
@@ -18,6 +18,7 @@ _PATIENCE = 300
 _CLUSTER_SIZE = 5.0  # at most, in nodes of mean size
 _LEAST_TRIED_TWICE = 1000
 _BAND_WIDTH, _BAND_SHARE = 4.0, 0.4
+_HOPELESS_SHARE = 0.2  # of the nodes, in a separator
 
 
 class Plan(NamedTuple):
@@ -55,6 +56,15 @@ def find_separator(
             break
         cost = improve_separator(adjacency, sizes, sides, 0, _PATIENCE, rng)
     return sides, cost
+
+
+def resists_separation(adjacency: Adjacency, rng: Stream) -> bool:
+    """Whether a quick search finds only separators that hold much of the graph."""
+    components = label_components(adjacency)[1]
+    n, main = len(components), np.flatnonzero(components == np.bincount(components).argmax())
+    part = induce(adjacency, main, np.zeros(n, np.uint32))
+    sides, _ = find_separator(part, np.ones(len(main)), PLANS["fast"], rng)
+    return np.count_nonzero(sides == SEPARATOR) > _HOPELESS_SHARE * n
 
 
 def _cycle(
