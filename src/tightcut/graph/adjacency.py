@@ -9,6 +9,7 @@ from tightcut.arrays import Floats, Indices, Labels, Unsigned, signed, unsigned
 from tightcut.graph.memory import prefetch
 from tightcut.jit import kernel, subroutine
 
+BLOCK = 32  # nodes
 _MOST_CACHED_NODES = 300_000
 _AHEAD = 12  # nodes by which fetching runs ahead of reading
 _SAMPLE = np.arange(1000) * (5**0.5 - 1) / 2 % 1  # evenly spread, and in step with no pattern
@@ -169,14 +170,34 @@ def boundary_weight(adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> fl
     return total
 
 
+@subroutine
+def is_interior(adjacency: Adjacency, labels: Labels, first: int, end: int) -> bool:
+    """Whether consecutive nodes and all their neighbours share a label.
+
+    One loop over a block's arcs is much quicker than one for each short row.
+    """
+    offsets, neighbors, _ = adjacency
+    own, differences = labels[unsigned(first)], 0
+    for u in range(unsigned(first), unsigned(end)):
+        differences |= labels[u] ^ own
+    if differences == 0:
+        for e in range(offsets[unsigned(first)], offsets[unsigned(end)]):
+            differences |= labels[neighbors[e]] ^ own
+    return differences == 0
+
+
 @kernel
 def part_cuts(adjacency: Adjacency, labels: Labels, n_parts: int) -> Floats:
     """Return the weight of the edges that leave each part."""
     offsets, neighbors, weights = adjacency
     cuts = np.zeros(n_parts)
-    for u in range(len(labels)):
-        part = labels[u]
-        for e in range(offsets[u], offsets[u + 1]):
-            if labels[neighbors[e]] != part:
-                cuts[part] += weights[e]
+    for first in range(0, len(labels), BLOCK):
+        end = min(first + BLOCK, len(labels))
+        if is_interior(adjacency, labels, first, end):
+            continue
+        for u in range(unsigned(first), unsigned(end)):
+            part = labels[u]
+            for e in range(offsets[u], offsets[u + 1]):
+                if labels[neighbors[e]] != part:
+                    cuts[part] += weights[e]
     return cuts

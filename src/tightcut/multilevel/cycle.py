@@ -12,7 +12,7 @@ from tightcut.multilevel.bands import BandPlan, cut_bands
 from tightcut.multilevel.crowds import move_crowds, suits_crowds
 from tightcut.multilevel.goal import Goal, Score, score
 from tightcut.multilevel.level import Level, coarse_labels, fine_labels, measure_parts, merge
-from tightcut.multilevel.parts import Parts, find_boundary
+from tightcut.multilevel.parts import assess
 from tightcut.multilevel.passes import MovePlan, move_nodes
 from tightcut.randomness import Stream, draw
 from tightcut.runtime import Run
@@ -80,12 +80,11 @@ class Cycle:
         before, moves, bands = labels.copy(), self.plan.moves, self.plan.bands
         if suits_crowds(level, self.goal, labels):
             return self._refine_tangled(level, labels, before)
-        reached, faint, parts = self._move_nodes(level, labels, moves, grow)
+        parts = assess(level, labels, len(self.goal.lower), self.run.workers)
+        reached, faint = move_nodes(level, self.goal, parts, moves, grow, self.rng)
         if bands and cut_bands(level, self.goal, parts, bands):
-            del parts
-            reached, faint, _ = self._move_nodes(
-                level, labels, moves._replace(local_work=0.0), False
-            )
+            moves = moves._replace(local_work=0.0)
+            reached, faint = move_nodes(level, self.goal, parts, moves, False, self.rng)
         if faint:
             reached, labels[:] = best_of([measure(level, self.goal, x) for x in (labels, before)])
         return Solution(reached, labels)
@@ -96,16 +95,11 @@ class Cycle:
         first = move_crowds(
             level, self.goal, labels, moves.crowd_rounds, self.rng, self.run.workers
         )
-        reached, faint, _ = self._move_nodes(level, labels, moves, False)
+        parts = assess(level, labels, len(self.goal.lower), self.run.workers)
+        reached, faint = move_nodes(level, self.goal, parts, moves, False, self.rng)
         found = measure(level, self.goal, labels) if faint else Solution(reached, labels)
         reached, labels[:] = best_of([found, Solution(first, before)])
         return Solution(reached, labels)
-
-    def _move_nodes(
-        self, level: Level, labels: Labels, plan: MovePlan, grow: bool
-    ) -> tuple[Score, bool, Parts]:
-        boundary = find_boundary(level, labels, self.run.workers)
-        return move_nodes(level, self.goal, labels, boundary, plan, grow, self.rng)
 
     def coarsen(
         self, level: Level, classes: Labels, nodes_per_part: int

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned, unsigned
-from tightcut.graph.adjacency import Adjacency
+from tightcut.arrays import Floats, Indices, Labels, Unsigned, unsigned
+from tightcut.graph.adjacency import BLOCK, is_interior
 from tightcut.graph.contraction import group
 from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.level import Level
-from tightcut.workers import Workers
+from tightcut.workers import ALONE, Workers
 
-UNKNOWN = np.empty(0, bool)
 _LEAST_HUB_EDGES = 24
 _FAINT = 1e-5
 
@@ -32,65 +31,77 @@ class Parts(NamedTuple):
     ties: NDArray[np.float64]  # a hub's weight to each part, which spares reading its edges
 
 
-def find_boundary(level: Level, labels: Labels, workers: Workers) -> Mask:
-    """Return the nodes with an edge to another part, if threads can find them, or else UNKNOWN."""
+def assess(level: Level, labels: Labels, n_parts: int, workers: Workers = ALONE) -> Parts:
+    """Return the parts that ``labels`` describes. They keep that array, and moves change it."""
     arcs = len(level.adjacency.neighbors)
     if not workers.worth_sharing(arcs):
-        return UNKNOWN
-    boundary = np.empty(len(labels), bool)
-    workers.spread(partial(_mark_boundary, level.adjacency, labels, boundary), len(labels), arcs)
-    return boundary
+        return _assess_alone(level, labels, n_parts)
+    parts = _blank_parts(level, labels, n_parts)
+    workers.spread(partial(_survey, level, parts), len(labels), arcs)
+    _add_up(level, parts)
+    return parts
 
 
 @kernel
-def _mark_boundary(
-    adjacency: Adjacency, labels: Labels, boundary: Mask, start: int, stop: int
-) -> None:
-    offsets, neighbors, _ = adjacency
-    for u in range(unsigned(start), unsigned(stop)):
-        crossing = False
-        for e in range(offsets[u], offsets[u + 1]):
-            crossing |= labels[neighbors[e]] != labels[u]
-        boundary[u] = crossing
+def _assess_alone(level: Level, labels: Labels, n_parts: int) -> Parts:
+    parts = _blank_parts(level, labels, n_parts)
+    _survey(level, parts, len(labels) * 0, len(labels))
+    _add_up(level, parts)
+    return parts
 
 
 @kernel
-def assess(level: Level, labels: Labels, n_parts: int, boundary: Mask) -> Parts:
-    """Return the parts that ``labels`` describes. They keep that array, and moves change it."""
-    offsets, neighbors, weights = level.adjacency
-    n = len(labels)
+def _blank_parts(level: Level, labels: Labels, n_parts: int) -> Parts:
+    offsets, n = level.adjacency.offsets, len(labels)
     outer, target = np.empty(n), np.empty(n, np.int32)
     pull = outer if n_parts == 2 else np.empty(n)
     loads, cuts, counts = np.zeros(n_parts), np.zeros(n_parts), np.zeros(n_parts, np.int64)
-    hubs, n_hubs = np.empty(0 if n_parts == 2 else n, np.uint32), 0
+    least, n_hubs = unsigned(max(_LEAST_HUB_EDGES, 2 * n_parts)), 0
+    for u in range(unsigned(0 if n_parts == 2 else n)):
+        n_hubs += unsigned(offsets[u + 1] - offsets[u]) >= least
+    hubs, row = np.empty(n if n_hubs else 0, np.uint32), 0
     for u in range(len(hubs)):
-        is_hub = offsets[u + 1] - offsets[u] >= max(_LEAST_HUB_EDGES, 2 * n_parts)
-        n_hubs += is_hub
-        hubs[u] = n_hubs * is_hub
-    hubs, ties = hubs[: n if n_hubs else 0], np.zeros((n_hubs + 1, n_parts))
-    parts = Parts(labels, outer, pull, target, loads, cuts, counts, hubs, ties)
-    for u in range(n):
-        own = unsigned(labels[u])
-        total, strongest, other = 0.0, 0.0, own + 1 if own + 1 < n_parts else 0
-        if len(boundary) == 0 or boundary[u]:
-            for e in range(offsets[u], offsets[u + 1]):
+        is_hub = offsets[u + 1] - offsets[u] >= least
+        row += is_hub
+        hubs[u] = row * is_hub
+    ties = np.zeros((n_hubs + 1, n_parts))
+    return Parts(labels, outer, pull, target, loads, cuts, counts, hubs, ties)
+
+
+@kernel
+def _survey(level: Level, parts: Parts, start: int, stop: int) -> None:
+    """Fill in what ``parts`` says of these nodes."""
+    offsets, neighbors, weights = level.adjacency
+    labels, outer, pull, target, loads, _, _, hubs, ties = parts
+    for first in range(start, stop, BLOCK):
+        end = min(first + BLOCK, stop)
+        inside = is_interior(level.adjacency, labels, first, end)
+        for u in range(unsigned(first), unsigned(end)):
+            own = unsigned(labels[u])
+            total, strongest, other = 0.0, 0.0, own + 1 if own + 1 < len(loads) else 0
+            for e in range(offsets[u], offsets[u] if inside else offsets[u + 1]):
                 part = labels[neighbors[e]]
                 if part != own:
                     total += weights[e]
                     if weights[e] > strongest:
                         strongest, other = weights[e], part
-        outer[u] = pull[u] = total
-        target[u] = other
-        loads[own] += level.sizes[u]
-        cuts[own] += total
-        counts[own] += 1
-        if n_hubs and hubs[u] and total == 0:
-            ties[hubs[u], own] = level.degrees[u]
-        elif n_hubs and hubs[u]:
-            for e in range(offsets[u], offsets[u + 1]):
-                ties[hubs[u], unsigned(labels[neighbors[e]])] += weights[e]
-            _aim(parts, u)
-    return parts
+            outer[u] = pull[u] = total
+            target[u] = other
+            if len(hubs) and hubs[u] and total == 0:
+                ties[hubs[u], own] = level.degrees[u]
+            elif len(hubs) and hubs[u]:
+                for e in range(offsets[u], offsets[u + 1]):
+                    ties[hubs[u], unsigned(labels[neighbors[e]])] += weights[e]
+                _aim(parts, u)
+
+
+@kernel
+def _add_up(level: Level, parts: Parts) -> None:
+    for u in range(len(parts.labels)):
+        own = unsigned(parts.labels[u])
+        parts.loads[own] += level.sizes[u]
+        parts.cuts[own] += parts.outer[u]
+        parts.counts[own] += 1
 
 
 @subroutine

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightcut.arrays import Labels, Mask, Unsigned, signed
+from tightcut.arrays import Unsigned, signed
 from tightcut.jit import kernel, subroutine
 from tightcut.multilevel.goal import Goal, Score, score
 from tightcut.multilevel.level import Level
@@ -20,7 +20,7 @@ from tightcut.multilevel.moves import (
     search,
     set_prices,
 )
-from tightcut.multilevel.parts import Borders, Parts, assess, find_borders, is_faint
+from tightcut.multilevel.parts import Borders, Parts, find_borders, is_faint
 from tightcut.randomness import Stream, below, shuffle_nearby
 
 _WAITING, _SPENT = 1, 2
@@ -41,22 +41,15 @@ class MovePlan(NamedTuple):
 
 @kernel
 def move_nodes(
-    level: Level,
-    goal: Goal,
-    labels: Labels,
-    boundary: Mask,
-    plan: MovePlan,
-    grow: bool,
-    rng: Stream,
-) -> tuple[Score, bool, Parts]:
-    """Meet the bounds if possible, and lower the cost. ``labels`` is changed in place.
+    level: Level, goal: Goal, parts: Parts, plan: MovePlan, grow: bool, rng: Stream
+) -> tuple[Score, bool]:
+    """Meet the bounds if possible, and lower the cost.
 
-    Return the score, whether it is too small beside the weights to be trusted, and the parts.
+    Return the score, and whether it is too small beside the weights to be trusted.
 
     With ``grow``, part 0 of two first grows greedily through the whole level, and keeps its best.
     """
     n, k = len(level.sizes), len(goal.lower)
-    parts = assess(level, labels, k, boundary)
     searcher = make_searcher(level, k)
     seeds = np.empty(n, np.uint32)
     everywhere = (0, 1) if k == 2 else (ANY_PARTS, ANY_PARTS)
@@ -79,7 +72,7 @@ def move_nodes(
             break
     if plan.local_work > 0:
         _search_locally(level, goal, parts, searcher, plan, seeds, np.zeros(n, np.uint8), rng)
-    return score(goal, parts.loads, parts.cuts), is_faint(level, parts), parts
+    return score(goal, parts.loads, parts.cuts), is_faint(level, parts)
 
 
 @subroutine

@@ -7,7 +7,7 @@ from tightcut.graph.adjacency import Adjacency
 from tightcut.graph.matrix import as_matrix
 from tightcut.jit import kernel
 from tightcut.multilevel.level import Level
-from tightcut.multilevel.parts import UNKNOWN, assess
+from tightcut.multilevel.parts import assess
 
 _MOST_MOVES_WEIGHED, _MOST_STEPS = 5000, 2000
 _TIE_BREAK = 1e-6
@@ -23,7 +23,7 @@ def top_up(
     k, rng, anchors = int(labels.max()) + 1, np.random.default_rng(seed), level.sizes > 0
     labels, isolated = labels.copy(), np.flatnonzero(~anchors)
     _share_out(isolated, sizes, least, rivals, labels, sum_by(labels, sizes))
-    inner = level.degrees - assess(level, labels, k, UNKNOWN).outer
+    inner = level.degrees - assess(level, labels, k).outer
     loosest, most = np.lexsort((inner, ~anchors))[: anchors.sum()], _MOST_MOVES_WEIGHED // k + 1
     nodes = np.append(loosest[:most], rng.permutation(isolated)[:most])
     rows, parts, weights = np.arange(len(nodes)), labels[nodes], sizes[nodes]

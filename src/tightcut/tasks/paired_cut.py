@@ -11,7 +11,7 @@ from tightcut.errors import InputError
 from tightcut.graph.adjacency import label_components
 from tightcut.graph.core import Graph
 from tightcut.multilevel.level import finest_level
-from tightcut.multilevel.parts import UNKNOWN, assess
+from tightcut.multilevel.parts import assess
 from tightcut.results.cut import Cut, Problem
 from tightcut.runtime import Run
 from tightcut.sets.balances import Balance, MeasureBalance, as_balance
@@ -99,7 +99,7 @@ def _flip_blocks(
     budget = int(min(_MOST_FLIPS, _MOST_ARCS_READ / (graph.n_nodes + 2 * graph.n_edges)))
     improved = True
     while improved and budget > 0 and not run.expired:
-        outer = assess(level, mask.astype(np.int32), 2, UNKNOWN).outer
+        outer = assess(level, mask.astype(np.int32), 2).outer
         cheapest = np.argsort(np.bincount(blocks, level.degrees - 2 * outer), kind="stable")
         improved = False
         for block in cheapest[: budget // 4 + 1].tolist():
