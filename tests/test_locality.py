@@ -5,7 +5,8 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
-from tightcut.graph.locality import local_order
+from tightcut.graph.locality import renumber
+from tightcut.graph.matrix import as_matrix
 
 ROWS, COLUMNS = 40, 800
 N = ROWS * COLUMNS
@@ -22,15 +23,16 @@ def strip():
 
 
 def test_only_a_graph_that_gains_is_renumbered(strip):
-    order = local_order(strip.adjacency)
+    order, adjacency = renumber(strip.adjacency)
     assert np.array_equal(np.sort(order), np.arange(N))
     nearby = strip.to_scipy()[order][:, order]
+    assert (as_matrix(adjacency) != nearby).nnz == 0
     assert abs(np.subtract(*nearby.nonzero())).max() < 5 * ROWS
-    assert local_order(tc.Graph(nearby).adjacency) is None
+    assert renumber(tc.Graph(nearby).adjacency) is None
     expander = tc.Graph.from_edges(*np.random.default_rng(0).integers(2 * N, size=(2, 10 * N)))
-    assert local_order(expander.adjacency) is None
+    assert renumber(expander.adjacency) is None
     star = tc.Graph.from_edges(np.zeros(N, int), np.arange(1, N + 1))
-    assert local_order(star.adjacency) is None
+    assert renumber(star.adjacency) is None
 
 
 @pytest.mark.parametrize("last_weight", [1.0, 2.0])
@@ -58,3 +60,13 @@ def test_weights_fixed_nodes_and_starts_keep_their_nodes(strip):
 
 def test_an_ordering_beats_the_band(strip):
     assert tc.factor_fill(strip, tc.reorder(strip, effort="fast")) < 0.6 * ROWS * N
+
+
+def test_a_renumbered_graph_keeps_its_weights_and_only_the_kept_nodes(strip):
+    upper = sparse.triu(strip.to_scipy(), format="csr")
+    upper.data = np.random.default_rng(0).uniform(1, 2, upper.nnz)
+    graph = tc.Graph(upper)
+    for kept in None, PLACES >= 100:
+        order, adjacency = renumber(graph.adjacency, kept)
+        assert (as_matrix(adjacency) != graph.to_scipy()[order][:, order]).nnz == 0
+        assert len(order) == (N if kept is None else N - 100)

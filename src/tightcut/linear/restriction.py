@@ -3,10 +3,9 @@
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Mask
-from tightcut.graph.adjacency import induce
 from tightcut.graph.assembly import Assembled
 from tightcut.graph.core import Graph
-from tightcut.graph.locality import order_kept
+from tightcut.graph.locality import renumber
 from tightcut.graph.names import NumberedNames
 
 
@@ -15,10 +14,10 @@ def compact(graph: Graph, kept: Mask) -> tuple[Indices | slice, Graph]:
 
     Many passes over a graph with scattered numbers soon repay the copy.
     """
-    order = order_kept(graph.adjacency, kept)
-    if order is None:
+    found = renumber(graph.adjacency, kept)
+    if found is None:
         return slice(None), graph
-    adjacency = induce(graph.adjacency, order, np.zeros(graph.n_nodes, np.uint32))
+    order, adjacency = found
     parts = Assembled(adjacency, graph.loops[order], NumberedNames(len(order)))
     return order, Graph.from_assembled(parts)
 

@@ -10,7 +10,7 @@ from tightcut.arrays import Floats, Indices, Labels, Mask, Unsigned, sum_by
 from tightcut.graph.adjacency import Adjacency, all_equal, induce, part_cuts, row_sums
 from tightcut.graph.contraction import contract, number_keys
 from tightcut.graph.core import Graph
-from tightcut.graph.locality import local_order
+from tightcut.graph.locality import renumber
 from tightcut.jit import kernel
 from tightcut.workers import ALONE, Workers
 
@@ -52,8 +52,13 @@ def merge(level: Level, clusters: Unsigned, count: int, workers: Workers = ALONE
 
 
 def restrict(level: Level, nodes: Indices) -> Level:
-    """Return the level that ``nodes`` induce. Arrays that would be equal are shared."""
-    adjacency = induce(level.adjacency, nodes, np.zeros(len(level.sizes), np.uint32))
+    """Return the level that ``nodes`` induce."""
+    slots = np.zeros(len(level.sizes), np.uint32)
+    return _on_nodes(level, nodes, induce(level.adjacency, nodes, slots))
+
+
+def _on_nodes(level: Level, nodes: Indices, adjacency: Adjacency) -> Level:
+    """Arrays that would be equal are shared."""
     fixed = level.fixed[nodes] if len(level.fixed) else level.fixed
     sizes = level.sizes[: len(nodes)] if all_equal(level.sizes) else level.sizes[nodes]
     degrees = row_sums(adjacency)
@@ -69,13 +74,14 @@ def solve_nearby(
     level: Level, given: Sequence[Labels], solve: Callable[[Level, Sequence[Labels]], Labels]
 ) -> Labels:
     """Solve the level, or a copy of it in which neighbours have closer numbers."""
-    order = local_order(level.adjacency)
-    if order is None:
+    found = renumber(level.adjacency)
+    if found is None:
         return solve(level, given)
-    nearby, given = restrict(level, order), [start[order] for start in given]
+    order = found.order
+    nearby, given = _on_nodes(level, *found), [start[order] for start in given]
     places = np.empty(len(order), np.uint32)
     places[order] = np.arange(len(order), dtype=np.uint32)
-    del order
+    del found, order
     return fine_labels(solve(nearby, given), places)
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Unsigned
-from tightcut.graph.adjacency import Adjacency, induce
+from tightcut.graph.adjacency import Adjacency
 from tightcut.graph.contraction import contract, group
-from tightcut.graph.locality import order_kept
+from tightcut.graph.locality import renumber
 from tightcut.jit import kernel
 from tightcut.linear.symbolic import column_counts
 from tightcut.multilevel.dissection import dissect
@@ -24,15 +24,15 @@ def fill_reducing_order(adjacency: Adjacency, plan: Plan, run: Run) -> tuple[Ind
     """Set dense rows aside and order the rest; return the fill too. The weights must all be 1."""
     n = len(adjacency.offsets) - 1
     dense = np.diff(adjacency.offsets) > dense_degree(n)
-    kept, fill = order_kept(adjacency, ~dense), 0
-    if kept is None:
+    found = renumber(adjacency, ~dense)
+    if found is None:
         return _order_twins_together(adjacency, plan, run)
+    kept, fill = found.order, 0
     if len(kept):
-        order, fill = _order_twins_together(
-            induce(adjacency, kept, np.zeros(n, np.uint32)), plan, run
-        )
+        order, fill = _order_twins_together(found.adjacency, plan, run)
         kept[:] = kept[order]
         del order
+    del found
     if len(kept) == n:
         return kept, fill
     last = np.flatnonzero(dense)
