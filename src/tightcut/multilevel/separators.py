@@ -64,7 +64,7 @@ def resists_separation(adjacency: Adjacency, rng: Stream) -> bool:
     n, main = len(components), np.flatnonzero(components == np.bincount(components).argmax())
     part = induce(adjacency, main, np.zeros(n, np.uint32))
     sides, _ = find_separator(part, np.ones(len(main)), PLANS["fast"], rng)
-    return np.count_nonzero(sides == SEPARATOR) > _HOPELESS_SHARE * n
+    return bool(np.count_nonzero(sides == SEPARATOR) > _HOPELESS_SHARE * n)
 
 
 def _cycle(
