@@ -8,6 +8,8 @@ push-relabel would have to find them again after each small sink that it has fil
 
 import itertools
 import math
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +50,7 @@ def finish_flow(network: Network, run: Run) -> bool:
     paths, and then runs backwards for a phase: that is quick if a few deficits lie behind a
     narrow cut.
     """
-    n = len(network.heights)
-    links, rings = np.empty((n, 4), np.uint32), np.empty((2 * n, 2), np.uint32)
-    forest = _Forest(links, rings, network.queue, np.zeros(2, np.int64))
+    forest = cache(partial(_make_forest, network))
     for phase in itertools.count(1):
         backwards = phase >= 4 and phase.bit_count() == 1
         if backwards:
@@ -64,14 +64,23 @@ def finish_flow(network: Network, run: Run) -> bool:
     return finished
 
 
-def _run_phase(network: Network, forest: _Forest, run: Run) -> bool:
+def _make_forest(network: Network) -> _Forest:
+    n = len(network.heights)
+    links, rings = np.empty((n, 4), np.uint32), np.empty((2 * n, 2), np.uint32)
+    return _Forest(links, rings, network.queue, np.zeros(2, np.int64))
+
+
+def _run_phase(network: Network, get_forest: Callable[[], _Forest], run: Run) -> bool:
     """Start from the true heights and single nodes, and keep the trees while they fill deficits.
 
     Returns whether no excess is left to move.
     """
-    reached = _find_ceiling(network, forest)
+    if (ceiling := _find_ceiling(network)) < 0:
+        return True
+    forest = get_forest()
+    forest.limits[:] = -1, ceiling
     _make_room(forest)
-    _plant(network, forest, reached)
+    _plant(network, forest)
     unfilled = math.inf
     while (left := int(np.count_nonzero(network.excess < 0))) < _PROGRESS * unfilled:
         unfilled, work = left, _PASSES_A_CHECK * size_of(network)
@@ -117,21 +126,19 @@ def _reverse(network: Network) -> None:
 
 
 @kernel
-def _find_ceiling(network: Network, forest: _Forest) -> int:
-    """Measure the heights, and return how many nodes can reach the sink."""
+def _find_ceiling(network: Network) -> int:
+    """Measure the heights, and return the greatest, or -1 if no node can reach the sink."""
     reached = measure_heights(network, 0.0)
-    if reached:
-        roll_down(network, reached)
-        forest.limits[_CEILING] = network.heights[network.queue[reached - 1]]
-    return reached
+    if reached == 0:
+        return -1
+    roll_down(network, reached)
+    return signed(network.heights[network.queue[reached - 1]])
 
 
 @kernel
-def _plant(network: Network, forest: _Forest, reached: int) -> None:
+def _plant(network: Network, forest: _Forest) -> None:
     heights, (links, rings, counts, limits) = network.heights, forest
-    n, limits[_TOP] = len(heights), -1
-    if reached == 0:
-        return
+    n = len(heights)
     for height in range(limits[_CEILING] + 1):
         counts[height] = 0
         _clear_ring(rings, 2 * n + height)
