@@ -49,7 +49,7 @@ def _add_tile(adjacency: Adjacency, root: int, waiting: Unsigned, order: Indices
             v = neighbors[e]
             if waiting[v]:
                 order[tail], waiting[v] = v, 0
-                prefetch_row(adjacency, v)
+                prefetch_row(adjacency, v, weighted=False)
                 tail += 1
         head += 1
     return tail

@@ -27,12 +27,15 @@ class Adjacency(NamedTuple):
 
 
 @subroutine
-def prefetch_row(adjacency: Adjacency, u: int) -> None:
+def prefetch_row(adjacency: Adjacency, u: int, weighted: bool = True) -> None:
     """Start to fetch a node's first edges, which the processor cannot foresee by itself."""
     first = adjacency.offsets[u]
     prefetch(adjacency.neighbors, first)
-    prefetch(adjacency.weights, first)
-    prefetch(adjacency.weights, first + 8)
+    if weighted:
+        prefetch(adjacency.weights, first)
+        prefetch(adjacency.weights, first + 8)
+    else:
+        prefetch(adjacency.neighbors, first + 12)
 
 
 @subroutine
@@ -44,11 +47,13 @@ def prefetch_at_neighbors(adjacency: Adjacency, u: int, values: NDArray[Any]) ->
 
 
 @subroutine
-def prefetch_ahead(adjacency: Adjacency, nodes: NDArray[Any], i: int, values: NDArray[Any]) -> None:
+def prefetch_ahead(
+    adjacency: Adjacency, nodes: NDArray[Any], i: int, values: NDArray[Any], weighted: bool = True
+) -> None:
     """In a loop over ``nodes``, fetch the rows of later ones, and their neighbours' ``values``."""
     last = len(nodes) - 1
     prefetch(adjacency.offsets, nodes[min(i + 2 * _AHEAD, last)])
-    prefetch_row(adjacency, nodes[min(i + _AHEAD, last)])
+    prefetch_row(adjacency, nodes[min(i + _AHEAD, last)], weighted)
     prefetch_at_neighbors(adjacency, nodes[min(i + _AHEAD // 3, last)], values)
 
 
@@ -141,7 +146,7 @@ def induce(adjacency: Adjacency, nodes: Indices, slots: Unsigned) -> Adjacency:
     new_weights = np.empty(0 if shared else room + 1)
     arcs = 0
     for i in range(len(nodes)):
-        prefetch_ahead(adjacency, nodes, i, slots)
+        prefetch_ahead(adjacency, nodes, i, slots, not shared)
         for e in range(offsets[nodes[i]], offsets[nodes[i] + 1]):
             slot = slots[neighbors[e]]
             new_neighbors[arcs] = slot - 1

@@ -58,7 +58,7 @@ def _breadth_first(adjacency: Adjacency, widest: int) -> Renumbering:
                 root += 1
             order[count], slots[root] = root, count + 1
             count += 1
-        prefetch_ahead(adjacency, order[:count], i, slots)
+        prefetch_ahead(adjacency, order[:count], i, slots, not shared)
         for e in range(offsets[order[i]], offsets[order[i] + 1]):
             order[count] = v = neighbors[e]
             fresh = slots[v] == 0
