@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
+from benchmarks.generators import hubs, wide_weights
 from tests.gallery import grid, random_graph
 
 GRAPHS = {
@@ -211,3 +212,15 @@ def test_a_part_in_two_pieces_does_not_make_up_for_an_empty_one():
         tc.partition(
             nx.Graph([(0, 1), (2, 3)]), 3, imbalance=0.5, fixed={0: 0, 2: 0, 1: 2}, connected=True
         )
+
+
+def test_connecting_parts_cuts_no_heavy_edges():
+    graph = wide_weights(50_000)
+    free, connected = (tc.partition(graph, 16, connected=wish) for wish in (False, True))
+    assert connected.connected and not free.connected
+    assert connected.weight < 10 * free.weight
+
+
+def test_a_ring_with_hubs_has_connected_parts():
+    result = tc.partition(hubs(20_000), 16, connected=True)
+    assert result.connected and result.imbalance <= 0.03

@@ -1,5 +1,7 @@
 """Making every part connected, while its load stays within bounds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Labels, Mask, sum_by
@@ -10,10 +12,12 @@ from tightcut.jit import kernel
 from tightcut.multilevel.ceding import relieve_overloads
 from tightcut.multilevel.cycle import Cycle, Solution, best_of, measure
 from tightcut.multilevel.evolution import Evolution
-from tightcut.multilevel.level import FREE, Level, coarse_labels
+from tightcut.multilevel.level import FREE, Level, coarse_labels, make_level
+from tightcut.multilevel.presets import MENDING
 from tightcut.randomness import Stream
 
 _ROUNDS, _RESTARTS = 4, 6
+_SLIGHT_LOSS = 1.02
 _FOREIGN_TOLL = 4.0  # on a path through another part
 _SCATTERED_NODES = 10_000  # over all random starts, so that only small graphs get them
 
@@ -21,12 +25,12 @@ _SCATTERED_NODES = 10_000  # over all random starts, so that only small graphs g
 def connected_partition(evolution: Evolution, candidates: list[Labels]) -> Labels | None:
     """Return the best connected parts within bounds near any candidate, else from fresh starts."""
     level = evolution.level
-    found = [x for labels in candidates for x in _connect(evolution.cycle(0), level, labels)]
+    found = [x for labels in candidates for x in _connect_well(evolution, labels)]
     for restart in range(1, _RESTARTS + min(_SCATTERED_NODES // len(level.sizes), 200)):
         if found or evolution.run.expired:
             break
         cycle = evolution.cycle(restart)
-        labels = cycle.solve(level, evolution.start).labels
+        labels = cycle.solve(_by_need(level) if restart % 2 else level, evolution.start).labels
         if restart > _RESTARTS:  # the light cuts that cycles keep finding have all failed
             free = level.fixed == FREE if len(level.fixed) else slice(None)
             labels[free] = np.random.default_rng(cycle.rng).permutation(labels[free])
@@ -34,10 +38,38 @@ def connected_partition(evolution: Evolution, candidates: list[Labels]) -> Label
     return best_of(found).labels if found else None
 
 
+def _by_need(level: Level) -> Level:
+    """Weigh each edge by how little else its ends have, so that no part relies on a hub."""
+    offsets, neighbors, _ = level.adjacency
+    counts = np.diff(offsets)
+    weights = 1 / (np.repeat(counts, counts).astype(float) * counts[neighbors])
+    return make_level(Adjacency(offsets, neighbors, weights), level.sizes, level.fixed)
+
+
+class _ConnectedCycle(Cycle):
+    """Mends the parts on each level, where that is possible."""
+
+    def refine(self, level: Level, labels: Labels, *, grow: bool = False) -> Solution:
+        plain = Cycle(**vars(self))
+        refined = plain.refine(level, labels)
+        return best_of(_connect(plain, level, refined.labels) or [refined])
+
+
+def _connect_well(evolution: Evolution, labels: Labels) -> list[Solution]:
+    """Mending ignores weights. If it costs much, mend coarse levels, which hide heavy edges."""
+    level, cycle = evolution.level, replace(evolution.cycle(0), plan=MENDING)
+    found = _connect(cycle, level, labels)
+    enough = _SLIGHT_LOSS * measure(level, cycle.goal, labels).score.cost
+    if cycle.run.expired or any(solution.score.cost <= enough for solution in found):
+        return found
+    improved = _ConnectedCycle(**vars(cycle)).improve(level, labels)
+    return found + _connect(cycle, level, improved.labels)
+
+
 def _connect(cycle: Cycle, level: Level, labels: Labels) -> list[Solution]:
     """Mend the parts and refine them in turn, since refining may break them again."""
     upper, k, found = cycle.goal.upper, len(cycle.goal.upper), []
-    for _ in range(_ROUNDS):
+    for left in reversed(range(_ROUNDS)):
         if len(level.fixed):
             level = level._replace(fixed=_join_fixed(level, labels, cycle.rng))
             labels = np.where(level.fixed == FREE, labels, level.fixed)
@@ -45,7 +77,7 @@ def _connect(cycle: Cycle, level: Level, labels: Labels) -> list[Solution]:
         pieces, _ = label_components(within_parts(level.adjacency, mended))
         if pieces == k == len(np.unique(mended)) and relieve_overloads(level, mended, upper):
             found.append(measure(level, cycle.goal, mended))
-        if cycle.run.expired or (found and np.array_equal(found[-1].labels, labels)):
+        if not left or cycle.run.expired or (found and np.array_equal(found[-1].labels, labels)):
             break
         labels = cycle.refine(level, mended.copy()).labels
     return found

@@ -60,6 +60,8 @@ PARTITION = {
     "best": Strategy(_exploring(Plan(_SEARCHES, _BANDS, tries=8)), starts=7, rounds=3, brood=4),
 }
 
+MENDING = Plan(_SEARCHES, _BANDS)  # between the steps that make parts connected
+
 # The bisections that first divide the coarsest level of a partition.
 SPLITS = {
     "fast": Plan(_HASTY_MOVES, tries=2, nodes_per_part=24),
