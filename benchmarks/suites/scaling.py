@@ -17,6 +17,7 @@ from scipy.sparse.csgraph import breadth_first_order
 import tightcut as tc
 from benchmarks.generators import GENERATORS
 from benchmarks.harness import print_table, timed
+from tightcut import set_functions as sf
 
 SIZES = (10_000, 100_000)
 _THREADED = ("best_cut", "best_cut_fast", "cluster", "partition", "partition_fast")
@@ -35,6 +36,7 @@ class Case:
         self.ball = reached[: len(reached) // 5 + 1]
         self.labels = {node: i % 4 for i, node in enumerate(reached[:: len(reached) // 20 + 1])}
         self.cap = max(graph.volume / 20, 1.2 * graph.degrees.max())
+        self.own_balance = sf.smaller_side(np.linspace(1, 3, graph.n_nodes))
         self.pass_seconds = timed(matrix.dot, np.ones(graph.n_nodes), repeats=20)[1]
 
     @cached_property
@@ -45,6 +47,7 @@ class Case:
 TASKS = {
     "best_cut": lambda case: partial(tc.best_cut, case.graph),
     "best_cut_fast": lambda case: partial(tc.best_cut, case.graph, effort="fast"),
+    "best_cut_own": lambda case: partial(tc.best_cut, case.graph, case.own_balance),
     "partition": lambda case: partial(tc.partition, case.graph, 8),
     "partition_fast": lambda case: partial(tc.partition, case.graph, 8, effort="fast"),
     "cluster": lambda case: partial(tc.cluster, case.graph, 8),
@@ -67,6 +70,9 @@ TASKS = {
     "community_profile": lambda case: partial(tc.community_profile, case.graph, effort="fast"),
     "constrained_cut": lambda case: partial(
         tc.constrained_cut, case.graph, case.hub, max_weight=case.cap, effort="fast"
+    ),
+    "minimize_ratio": lambda case: partial(
+        tc.minimize_ratio, sf.vertex_expansion(case.graph), case.own_balance
     ),
     "improve": lambda case: partial(tc.improve, case.graph, case.ball),
     "nested_cuts": lambda case: partial(tc.nested_cuts, case.graph, case.ball),
