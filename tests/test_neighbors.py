@@ -245,3 +245,11 @@ def test_masked_coordinates_are_refused():
         with pytest.raises(tc.InputError, match="masked"):
             use(table)
         use(table[::2])
+
+
+@pytest.mark.parametrize("width", [2, 6])
+def test_a_marker_that_swamps_all_distances_is_refused(width):
+    points = np.random.default_rng(0).normal(size=(50, width))
+    points[3, 1] = -1.79e308
+    with pytest.raises(tc.InputError, match=r"coordinate of 1\.79e\+308"):
+        tc.knn_graph(points)

@@ -129,7 +129,16 @@ FILES = {
     ),
     "marked labels": (",a,# b\na,0,2\n# b,2,0\n", edges(("a", "# b", 2))),
     "comments like LGL's": ("# 1\n1 2\n1 3\n# 2\n2 3\n", NUMBERED),
-    "numbered blocks": ("# 0\n1 2\n# 1\n2 3\n# 2\n3 1\n# 3\n1 2\n", NUMBERED),
+    "numbered blocks": ("# 0\n1 2\n1 3\n# 1\n2 3\n2 1\n", NUMBERED),
+    "named blocks": ("# train\n1 2\n2 3\n# test\n1 3\n", NUMBERED),
+    "summed ids": ("from,to,weight\n1,2,4\n2,3,5\nTotal,5,9\n", HEAVY),
+    "summed weights": ("from;to;weight\na;b;0,5\nb;c;2\na;c;1,5\nSumme;;4\n", WEIGHTED),
+    "counted rows": ("from,to\na,b\nb,c\na,c\nTotal,3\n", NAMED),
+    "a node named Total": (
+        "a,b,1\nb,c,2\nTotal,a,3\n",
+        edges(("a", "b"), ("b", "c", 2), ("Total", "a", 3)),
+    ),
+    "margins": (",1,2,3,All\n1,0,4,0,4\n2,4,0,5,9\n3,0,5,0,5\nAll,4,9,5,18\n", HEAVY),
     "DIMACS 10 with a loop": (
         "3 5 100\n1 2\n1 3\n2\n",
         edges((1, 1), (1, 2), (2, 3)),
@@ -386,6 +395,19 @@ def test_lists_of_one_partner_a_node_do_not_pass_for_indexed_tables(tmp_path, ga
         assert edges_of(tc.read_graph(write(tmp_path, text))) == edges(*(r[:width] for r in rows))
 
 
+@pytest.mark.parametrize(
+    ("first_row", "first_id", "loops"), [(1, 0, []), (0, 0, [(0, 0)]), (0, 50_000, [])]
+)
+@pytest.mark.parametrize("directed", [False, True])
+def test_indexed_tables_do_not_pass_for_trees(tmp_path, first_row, first_id, loops, directed):
+    graph = nx.gnm_random_graph(40, 120, seed=1, directed=directed)
+    pairs = [(u + first_id, v + first_id) for u, v in (*loops, *graph.edges)]
+    path = write(tmp_path, "".join(f"{i},{u},{v}\n" for i, (u, v) in enumerate(pairs, first_row)))
+    with pytest.raises(tc.InputError, match="row numbers"):
+        tc.read_graph(path)
+    assert edges_of(tc.read_graph(path, source=2, target=3)) == edges(*pairs)
+
+
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
 def test_tuples_as_networkx_writes_them(tmp_path, delimiter):
     grid = nx.grid_2d_graph(3, 4)
@@ -407,6 +429,11 @@ def test_ids_that_numpy_wrote_as_floats(tmp_path):
         (lambda path: nx.write_adjlist(nx.path_graph(4), path), "adjacency list"),
         (lambda path: igraph.Graph.Famous("Zachary").write_lgl(path, None, None), "LGL"),
         (lambda path: Path(path).write_text("# a\nb 2\nc 0.5\n# b\nc 1\n"), "LGL"),
+        (lambda path: Path(path).write_text("# a\n# b\nc 2\nd 1\n# c\nd 1\n"), "LGL"),
+        (
+            lambda path: igraph.Graph.from_networkx(nx.karate_club_graph()).write_lgl(path, None),
+            "LGL",
+        ),
         (lambda path: igraph.Graph.Famous("Zachary").write_dot(path), "DOT"),
         (lambda path: scipy_io.hb_write(path, sparse.eye(3, format="csc")), "Harwell"),
     ],

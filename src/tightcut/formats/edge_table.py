@@ -27,6 +27,7 @@ from tightcut.formats.grid import Grid
 from tightcut.formats.headers import with_edge_titles
 from tightcut.formats.printed_edges import as_rows
 from tightcut.formats.tables import read_grid
+from tightcut.formats.totals import ends_with_totals, has_margins, without_last_row
 from tightcut.graph.assembly import assemble_edges
 from tightcut.graph.columns import choose_columns
 from tightcut.graph.core import Graph
@@ -69,6 +70,8 @@ def _read_edges(
     grid = with_edge_titles(grid, document)
     if len(grid) == 0:
         raise InputError("it has a header but no edges")
+    if ends_with_totals(grid):
+        grid = without_last_row(grid, document.notes)
     chosen = choose_columns(
         grid.titles, grid.sample, options.source, options.target, options.weight
     )
@@ -148,9 +151,11 @@ def _read_adjacency(grid: Grid, document: Document) -> Graph | None:
     if width == height:
         labels = as_texts(titled.columns[0]).tolist()
         if sorted(set(labels)) == sorted(titles[1:]) and _is_corner(titles[0], titled, labels):
-            order = [titles.index(label, 1) for label in labels]
+            matrix = titled.matrix(titles.index(label, 1) for label in labels)
+            if has_margins(matrix, labels[-1]):
+                matrix, titled = matrix[:-1, :-1], without_last_row(titled, document.notes)
             names = make_names(integers_or_texts(titled.columns[0]))
-            return graph_from_matrix(titled.matrix(order), names, document)
+            return graph_from_matrix(matrix, names, document)
     body = grid if width == height else titled
     if len(body) != width or not all(is_number(cell) for cells in body.sample for cell in cells):
         return None

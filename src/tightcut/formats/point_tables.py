@@ -19,6 +19,7 @@ from tightcut.formats.headers import CLASS_TITLES, NODE_TITLES, is_point_header,
 from tightcut.formats.matrices import load_arrays
 from tightcut.formats.node_tables import read_classes
 from tightcut.formats.tables import read_grid
+from tightcut.formats.totals import TOTAL_TITLES, without_last_row
 from tightcut.graph.samples import is_numeric, is_serial
 from tightcut.graph.titles import find_column, is_index_title, words
 
@@ -68,9 +69,8 @@ def read_points(
         left_out |= set() if classes is None else {classes}
         ids = _id_column(grid) if id_column is None else find_column(grid.titles, width, id_column)
         titles: Sequence[Any] = grid.titles or range(1, width + 1)
-        if len(grid) > 2 and words(grid.columns[ids or 0][-1].as_py()) in ("total", "grand total"):
-            document.notes.append("the last row holds totals, so it was left out")
-            grid = grid.take(np.arange(len(grid) - 1))
+        if len(grid) > 2 and words(grid.columns[ids or 0][-1].as_py()) in TOTAL_TITLES:
+            grid = without_last_row(grid, document.notes)
         if not chosen:
             spare = [i for i in range(width) if i != ids and i not in left_out]
             chosen = [i for i in spare if _is_measurement(grid, i)]

@@ -22,14 +22,13 @@ _SIGNATURES = {
 _NOT_READ = {
     "Graphviz's DOT": r"(?:/[*/].*+\s*+)*(?:strict )?(?:di)?graph\b[^,\n{]*+\s*+\{(?!['}])",
     "an adjacency list": r"#.*\n# GMT \w{3} \w{3} |(?:\d+ ?:(?: .*)?\n){2}",
-    # "# a" stands above the neighbours of a, each perhaps with a weight. Two counts make an edge.
-    "LGL": r"(?:# (?!\d+\n\D)\S++\n(?:(?!\d+ \d+\n)[^#\s,;|]++(?: [-+.\deE]++)?\n)+){2}",
     "GDF": r"(?i)nodedef>",
     "UCINET's DL": r"(?i)dl[\s,]+n[rm]? *=",
     "LEDA": r"(?:#.*+\s*+)*LEDA\.GRAPH",
     "graph6": r">>\w+6<<",
     "Harwell-Boeing": r".*\n[ \d]+\n(?i:[rcpi][suhzr][ae]) +\d+ +\d+ +\d+.*\n *\(",
 }
+_LGL_LINE = re.compile(r"# \S++|[^#\s,;|]*+(?: [-+.\deE]++)?")
 
 
 def recognize(document: Document) -> str:
@@ -59,9 +58,21 @@ def recognize(document: Document) -> str:
 def _foreign_format(head: str, suffix: str) -> str | None:
     if suffix == ".tgf" and "\n#\n" in head:
         return "TGF"
-    if suffix == ".lgl" and head.startswith("# "):
+    if head.startswith("# ") and (suffix == ".lgl" or _is_lgl(head)):
         return "LGL"
     return next((name for name, start in _NOT_READ.items() if re.match(start, head)), None)
+
+
+def _is_lgl(head: str) -> bool:
+    """``# a`` stands above the neighbours of a, each given once and perhaps with a weight."""
+    if not all(map(_LGL_LINE.fullmatch, head.split("\n", 2000)[:-1])):
+        return False
+    blocks = [re.findall(r"(?m)^\S+", block) for block in head[2:].split("\n# ")]
+    blocks = [names for names in blocks if len(names) > 1]
+    # Among edges that comments divide, nodes come again; and the comments are seldom like names.
+    sound = [names for names in blocks if len(set(names)) == len(names)]
+    alike = sum(is_count(names[0]) == is_count(names[1]) for names in sound)
+    return alike > max(0.75 * len(blocks), 1)
 
 
 def _counted_format(document: Document) -> str:

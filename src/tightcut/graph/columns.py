@@ -208,13 +208,23 @@ def _lists_partners(*columns: Sequence[str]) -> bool:
     Partners lie to one side of their nodes, or else reach as high as those, unlike the weights.
     """
     nodes, partners, weights = (list(map(int, cells)) for cells in columns)
-    first = nodes[0] == partners[0] and weights[0] == 0  # a root's row
-    steps = [u - v for u, v in zip(nodes[first:-1], partners[first:], strict=False)]
-    if min(steps) > 0 or max(steps) < 0:
-        return True
+    root = nodes[0] == partners[0] and weights[0] == 0
+    steps = [u - v for u, v in zip(nodes[root:-1], partners[root:], strict=False)]
     top, reach = nodes[-1], max(partners)
+    if min(steps) > 0 or max(steps) < 0:
+        among_nodes = 2 * sum(v <= top for v in partners) >= len(partners)
+        return among_nodes and not _are_sorted_edges(partners, weights)
     unlike = 0 not in weights and not 0.6 * reach < max(weights) < 1.5 * reach
     return unlike and 0.8 * top <= reach <= top + 1 and steps.count(0) <= 1
+
+
+def _are_sorted_edges(sources: list[int], targets: list[int]) -> bool:
+    """Sorted sources lag behind the rows' numbers, just as a tree's parents do."""
+    pairs, per_source = list(zip(sources, targets, strict=True)), len(sources) / len(set(sources))
+    if sources != sorted(sources) or per_source < 1.1 or len(set(pairs)) < 0.95 * len(pairs):
+        return False
+    mirrored = 2 * len(set(pairs) & {(v, u) for u, v in pairs}) > len(pairs)
+    return per_source > 2.2 or mirrored or pairs == sorted(pairs) or all(u <= v for u, v in pairs)
 
 
 def _refuse_split_names(sample: Sample, first: int, second: int, rest: list[int]) -> None:

@@ -89,6 +89,11 @@ class NeighborIndex:
         """Return the graph of the points."""
         node_names = _point_names(names, len(self._copies.groups))
         neighbors, distances = _without_self(self._nearest(self._distinct, self._k + 1, run))
+        if self._scale < 1e-100 and 2 * np.count_nonzero(distances < 1e-300) > distances.size:
+            raise InputError(
+                f"beside a coordinate of {largest_magnitude(self._distinct):.3g}, most distances "
+                "are too small to measure; if it marks a missing value, fill that in or drop it"
+            )
         edges = _edges_of_copies(neighbors, _self_tuned(distances), self._copies, self._k)
         parts = assemble_edges(*edges, node_names)
         return Graph.from_assembled(parts._replace(notes=()))
