@@ -41,6 +41,13 @@ def random_graph(seed, n=10, density=0.3, weighted=True, loops=False):
     return tc.Graph(upper)
 
 
+def wild_graph(seed, orders=280, **shape):
+    """A ``random_graph`` whose weights span this many orders of magnitude."""
+    upper = sparse.triu(random_graph(seed, **shape).to_scipy())
+    upper.data = 10 ** (orders * np.random.default_rng(seed).uniform(-0.5, 0.5, upper.nnz))
+    return tc.Graph(upper)
+
+
 def all_sets(n):
     """Every proper, non-empty subset of n nodes, as the rows of a mask."""
     return (np.arange(1, 2**n - 1)[:, None] >> np.arange(n) & 1).astype(bool)

@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
-from tests.gallery import OBJECTIVES, karate, random_graph, set_values, two_triangles
+from tests.gallery import OBJECTIVES, karate, random_graph, set_values, two_triangles, wild_graph
 from tightcut import functionals, set_functions
 from tightcut.sets.sweep import descending
 
@@ -115,6 +115,18 @@ def test_isolated_nodes_alone_are_no_side(objective):
 def test_a_light_cut_survives_heavy_edges():
     graph = tc.Graph.from_edges([0, 1, 2], [1, 2, 3], [1e18, 1, 1e18])
     assert tc.sweep(graph, [4, 3, 2, 1]).curve.weights[1] == 1
+
+
+@pytest.mark.parametrize("scored", [5, 12])
+def test_each_cut_is_right_however_many_scales_the_weights_span(scored):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        matrix = wild_graph(seed, n=12, density=0.15).to_scipy().toarray()
+        scores = dict(zip(rng.permutation(12)[:scored].tolist(), rng.random(scored), strict=True))
+        curve = tc.sweep(matrix, scores).curve
+        masks = [np.isin(range(12), curve.order[: i + 1]) for i in range(scored)]
+        expected = [matrix[mask][:, ~mask].sum() for mask in masks]
+        assert curve.weights == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 def test_partial_scores_keep_the_high_side():

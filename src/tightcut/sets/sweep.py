@@ -7,11 +7,12 @@ import numpy as np
 from tightcut.arrays import Floats, Indices, Unsigned
 from tightcut.graph.adjacency import Adjacency, prefetch_row
 from tightcut.graph.core import Graph
-from tightcut.jit import kernel
+from tightcut.jit import kernel, subroutine
 from tightcut.sets.balances import Balance
 
 _FEW_SCORES = 2000
 _AHEAD = 12  # nodes, whose edges are prefetched
+_FAINT = 1e-16  # of an earlier cut, whose rounding errors may then drown the present one
 
 
 class SweepCurve(NamedTuple):
@@ -74,13 +75,13 @@ def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats
     """Return the cut weight of each non-empty prefix. ``slots`` holds zeros, and is left so."""
     offsets, neighbors, weights = adjacency
     cuts = np.empty(len(order))
-    cut = lost = 0.0
-    crossing = np.int64(0)
+    cut = lost = peak = 0.0
+    crossing = n_faint = np.int64(0)
     for i in range(len(order)):
         u = order[i]
         prefetch_row(adjacency, order[min(i + _AHEAD, len(order) - 1)])
         for e in range(offsets[u], offsets[u + 1]):
-            sign = 1 - 2 * np.int64(slots[neighbors[e]])
+            sign = 1 - 2 * np.int64(slots[neighbors[e]] > 0)
             crossing += sign
             # Knuth's two-sum keeps a light cut exact after heavy edges have come and gone.
             term = sign * weights[e]
@@ -88,8 +89,39 @@ def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats
             absorbed = total - cut
             lost += (cut - (total - absorbed)) + (term - absorbed)
             cut = total
-        slots[u] = 1
-        cuts[i] = max(cut + lost, 0.0) if crossing else 0.0
+        slots[u] = n_faint + 1
+        cuts[i], peak = cut + lost if crossing else 0.0, max(peak, cut)
+        if crossing and cuts[i] <= _FAINT * peak:
+            cuts[i] = np.nan
+            n_faint += 1
+    if n_faint:
+        _add_up_faint_cuts(adjacency, order, slots, cuts, np.zeros(2 * n_faint))
     for u in order:
         slots[u] = 0
     return cuts
+
+
+@subroutine
+def _add_up_faint_cuts(
+    adjacency: Adjacency, order: Indices, slots: Unsigned, cuts: Floats, tree: Floats
+) -> None:
+    """Replace each NaN in ``cuts`` without subtracting, by a segment tree with a leaf for each.
+
+    ``slots`` holds 1 more than the number of those that come before each node of the ``order``.
+    """
+    offsets, neighbors, weights = adjacency
+    leaf = len(tree) // 2
+    for u in order:
+        for e in range(offsets[u], offsets[u + 1]):
+            slot = np.int64(slots[neighbors[e]])
+            low, high = leaf + np.int64(slots[u]) - 1, leaf + slot - 1 if slot else len(tree)
+            while low < high:
+                tree[low] += weights[e] * (low & 1)
+                tree[high - 1] += weights[e] * (high & 1)
+                low, high = (low + 1) >> 1, high >> 1
+    for place in range(2, len(tree)):
+        tree[place] += tree[place >> 1]
+    for i in range(len(cuts)):
+        if np.isnan(cuts[i]):
+            cuts[i] = tree[leaf]
+            leaf += 1
