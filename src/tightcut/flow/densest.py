@@ -12,13 +12,12 @@ from tightcut.flow.network import build_network
 from tightcut.flow.tiles import in_tiles
 from tightcut.graph.adjacency import (
     Adjacency,
-    induce,
     label_components,
     prefetch_ahead,
     prefetch_at_neighbors,
     row_sums,
 )
-from tightcut.graph.core import Graph
+from tightcut.graph.core import Graph, edges_among
 from tightcut.jit import kernel
 from tightcut.runtime import Run
 
@@ -121,15 +120,16 @@ def _candidates(seeds: Mask, order: Indices, degrees: Floats, density: float) ->
 
 def _gainful(graph: Graph, region: Indices, seeds: Mask, density: float, run: Run) -> Mask:
     """Return which of the region's nodes form the set that gains most over this density."""
-    inner = _induced(graph, region)
+    inner = edges_among(graph, region)
     gains = np.where(seeds[region], np.inf, row_sums(inner) + 2 * (graph.loops[region] - density))
     trees = _fold_trees(inner, gains)
     chosen = ~mask_of(trees.nodes, len(region))
     if chosen.any():
-        slots, ignored = np.zeros(len(region), np.uint32), np.zeros(len(region), np.int32)
-        network = build_network(inner, np.flatnonzero(chosen), slots, ignored, 1, 1)
+        # The folded nodes lie in part 0, which is neither the source nor the sink.
+        slots, parts = np.zeros(len(region), np.uint32), np.zeros(len(region), np.int32)
+        network = build_network(inner, np.flatnonzero(chosen), slots, parts, 1, 1)
         network.excess[:] = gains[chosen]
-        del inner, gains, slots, ignored
+        del inner, gains, slots, parts
         chosen[chosen.copy()] = minimum_cut(network, run)
     _unfold(trees, chosen)
     return chosen
@@ -171,22 +171,15 @@ def _fold_trees(adjacency: Adjacency, gains: Floats) -> _Trees:
 @kernel
 def _unfold(trees: _Trees, chosen: Mask) -> None:
     for i in range(len(trees.nodes) - 1, -1, -1):
-        chosen[trees.nodes[i]] = trees.wishes[i]
-        chosen[trees.nodes[i]] = chosen[trees.guides[i]]
-
-
-def _induced(graph: Graph, nodes: Indices) -> Adjacency:
-    slots = graph.scratch.borrow()
-    inner = induce(graph.adjacency, nodes, slots)
-    graph.scratch.give_back(slots)
-    return inner
+        u, guide = trees.nodes[i], trees.guides[i]
+        chosen[u] = trees.wishes[i] if guide == u else chosen[guide]
 
 
 def _densest_part(graph: Graph, nodes: Indices, whole: bool) -> tuple[Indices, float]:
     """Return the densest component of a set, unless it must stay whole, and its density."""
     if len(nodes) == 0:
         return nodes, 0.0
-    inner = _induced(graph, nodes)
+    inner = edges_among(graph, nodes)
     parts = np.zeros(len(nodes), np.int32) if whole else label_components(inner)[1]
     shares = row_sums(inner)
     del inner

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tightcut.arrays import Floats, Indices, Labels, read_only
 from tightcut.errors import InputError
-from tightcut.graph.adjacency import induce, label_components, row_sums
+from tightcut.graph.adjacency import Adjacency, induce, label_components, row_sums
 from tightcut.graph.assembly import Assembled
 from tightcut.graph.matrix import as_matrix
 from tightcut.graph.names import make_names
@@ -125,9 +125,7 @@ class Graph:
 
     def subgraph_at(self, indices: Indices) -> "Graph":
         """Return the graph induced by the nodes at these sorted, distinct positions."""
-        slots = self.scratch.borrow()
-        adjacency = induce(self.adjacency, indices, slots)
-        self.scratch.give_back(slots)
+        adjacency = edges_among(self, indices)
         parts = Assembled(adjacency, self.loops[indices], make_names(self.node_names.take(indices)))
         weights = None if self.node_weights is None else self.node_weights[indices]
         return Graph.from_assembled(parts, weights)
@@ -138,6 +136,14 @@ class Graph:
         if count <= 1:
             return self
         return self.subgraph_at(np.flatnonzero(labels == np.bincount(labels).argmax()))
+
+
+def edges_among(graph: Graph, nodes: Indices) -> Adjacency:
+    """Return what distinct ``nodes`` induce, numbered in their order, without reading the rest."""
+    slots = graph.scratch.borrow()
+    adjacency = induce(graph.adjacency, nodes, slots)
+    graph.scratch.give_back(slots)
+    return adjacency
 
 
 def as_graph(data: Any, *, signed_as_pattern: bool = False) -> Graph:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from tightcut.arrays import Floats, Indices
-from tightcut.graph.adjacency import Adjacency, induce
-from tightcut.graph.core import Graph
+from tightcut.graph.adjacency import Adjacency
+from tightcut.graph.core import Graph, edges_among
 from tightcut.jit import kernel, subroutine
 from tightcut.linear.push import MAX_WORK, NO_NODES, push_from
 from tightcut.runtime import Run
@@ -39,9 +39,7 @@ def solve_l1(
     )
     if not converged or len(nodes) == 0:
         return nodes, values, converged
-    slots = graph.scratch.borrow()
-    inner = induce(graph.adjacency, nodes, slots)
-    graph.scratch.give_back(slots)
+    inner = edges_among(graph, nodes)
     system = _scale(graph.volumes, graph.loops, nodes, values, seeds, weights, beta, tau)
     sweep_work = len(nodes) + len(inner.neighbors)
     sweeps = min(_WORK_PER_CALL // sweep_work + 1, _SWEEPS_PER_CALL)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tightcut.arrays import Floats, Indices, Unsigned
-from tightcut.graph.adjacency import induce
-from tightcut.graph.core import Graph
+from tightcut.graph.core import Graph, edges_among
 from tightcut.jit import kernel, subroutine
 
 # Less of the graph's volume than this is what rounding leaves of nothing.
@@ -29,9 +28,7 @@ class Patch(NamedTuple):
 
 def make_patch(graph: Graph, nodes: Indices, n_seeds: int) -> Patch:
     """Return the patch on distinct ``nodes``, which start with the seeds."""
-    slots = graph.scratch.borrow()
-    inner = induce(graph.adjacency, nodes, slots)
-    graph.scratch.give_back(slots)
+    inner = edges_among(graph, nodes)
     return Patch(*inner, graph.volumes[nodes], graph.loops[nodes], nodes, n_seeds, graph.volume)
 
 

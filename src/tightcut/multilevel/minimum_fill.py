@@ -119,7 +119,8 @@ def _eliminate_until_dense(
     while not _eliminate(graph, *queues, *_diligence(graph)):
         if run.expired or counters[_WORK] > most_work:
             return
-        share = 0.0 if _diligence(graph)[1] else graph.spans.max() / counters[_LEFT]
+        _, careful = _diligence(graph)
+        share = 0.0 if careful else graph.spans.max() / counters[_LEFT]
         if share > _DENSE_SHARE:
             return
         if share > _BUDDING_SHARE and counters[_WORK] > _LONG_WORK and not examined:
