@@ -4,7 +4,7 @@ import pytest
 from scipy import linalg, sparse
 
 import tightcut as tc
-from tests.gallery import all_sets, grid, optimum, random_graph, two_triangles
+from tests.gallery import all_sets, grid, optimum, random_graph, two_triangles, wild_graph
 from tightcut.functionals import as_functional, deviation, norm, quadratic, total_variation
 from tightcut.nonlinear.algebra import Sum
 from tightcut.nonlinear.inner_solvers import DualSolver, NearestPointSolver, inner_solver
@@ -230,4 +230,19 @@ def test_variation_over_a_balance_ends_at_an_indicator_that_no_set_improves(bala
     pair = tc.inverse_power(small, balance, START)
     pull = pair.value * balance.subgradient(pair.vector)
     assert min(small(mask) - pull @ mask for mask in all_sets(N).astype(float)) > -1e-9
-    assert len(tc.inverse_power(small, balance, START, max_steps=2).history) <= 4
+    assert len(tc.inverse_power(small, balance, START, max_steps=2).history) <= 3
+
+
+@pytest.mark.parametrize("orders", [16, 280])
+@pytest.mark.parametrize("max_steps", [3, 5, 100])
+def test_variation_with_wild_weights_converges_only_at_an_eigenvector(orders, max_steps):
+    balance, masks, ends = deviation(2) ** 0.5, all_sets(7).astype(float), 0
+    for seed in range(25):
+        variation = total_variation(wild_graph(seed, orders, n=7, density=0.1))
+        start = np.random.default_rng(seed).normal(size=7)
+        pair = tc.inverse_power(variation, balance, start, max_steps=max_steps)
+        assert len(pair.history) <= max_steps + 1
+        if pair.converged:
+            pull, ends = pair.value * balance.subgradient(pair.vector), ends + 1
+            assert min(variation(mask) - pull @ mask for mask in masks) > -1e-5 * pair.value
+    assert ends == 25 or max_steps < 100

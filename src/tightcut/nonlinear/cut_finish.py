@@ -47,13 +47,12 @@ def descend_to_indicator(
     Returns the descent and its residual, which is infinite unless a flow has measured it.
     """
     on_vectors = ProxStep(ratio, inner_solver, VECTOR_TOLERANCE)
-    most = min(max_steps, max(_FEWEST_STEPS, _WORK // step.graph.n_edges))
+    most = min(max_steps // 2, max(_FEWEST_STEPS, _WORK // step.graph.n_edges))
     first = descend(on_vectors, start, tolerance=VECTOR_TOLERANCE, max_steps=most, run=run)
-    left = max_steps - len(first.history)
     step.admit(first.vector)
-    if left < 1 or step.best_value == np.inf:
+    if step.best_value == np.inf:
         return first, np.inf
-    last = descend(step, step.best_indicator(), max_steps=left, run=run)
+    last = descend(step, step.best_indicator(), max_steps=max_steps - len(first.history), run=run)
     if last.value > first.value * (1 + 1e-9):  # of many level sets, only some were tried
         return first, np.inf
     whole = last._replace(history=np.append(first.history, last.history))

@@ -30,7 +30,7 @@ class ProxStep:
     def candidates(self, vector: Floats, ratio: float) -> Iterator[Floats]:
         for h, residual in self._solutions(vector, ratio):
             if h.any():
-                yield h / np.linalg.norm(h)
+                yield h / np.abs(h).max()
             if residual <= self.tolerance:
                 return
 

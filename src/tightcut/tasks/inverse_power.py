@@ -109,12 +109,13 @@ def _solve(
     if tolerance is None:
         tolerance = 1e-11 if smooth is not False and ratio.degree == 2 else 1e-6
     descents, residual = [], math.inf
+    on_sets = exact_step(ratio, run) if smooth is False else None
     if smooth is not False:
         step = SmoothStep(ratio, start, tolerance)
         descents.append(step.descend(max_steps if smooth else max_steps // 2, run))
         start, residual = step.point.vector, step.residual
         max_steps -= len(descents[0].history) - 1
-    elif on_sets := exact_step(ratio, run):
+    elif on_sets:
         descent, residual = descend_to_indicator(ratio, on_sets, start, max_steps, run)
         start, max_steps = descent.vector, max_steps - (len(descent.history) - 1)
         descents.append(descent)
@@ -128,9 +129,11 @@ def _solve(
         max_steps -= len(descent.history) - 1
         descents.append(descent)
     vector = ratio.normalized(descents[-1].vector)
-    history = np.minimum.accumulate(np.concatenate([descent.history for descent in descents]))
-    if smooth is False and 0 <= history[-1] < tolerance * history[0]:
+    steps = [descent.history[1:] for descent in descents]  # each starts where the last one ended
+    history = np.minimum.accumulate(np.concatenate([descents[0].history[:1], *steps]))
+    if smooth is False and not on_sets and 0 <= history[-1] < tolerance * history[0]:
         # The pull vanishes with the eigenvalue, so the residual is taken against the first one.
+        # On a connected graph no eigenvalue is 0, however light the cut.
         residual *= history[-1] / history[0]
     return Eigenpair(ratio(vector), vector, history, residual <= tolerance, residual)
 
