@@ -4,7 +4,15 @@ from scipy import sparse
 
 import tightcut as tc
 from benchmarks.generators import geometric
-from tests.gallery import OBJECTIVES, grid, optimum, random_graph, set_values, two_triangles
+from tests.gallery import (
+    OBJECTIVES,
+    grid,
+    optimum,
+    random_graph,
+    set_values,
+    two_triangles,
+    wild_graph,
+)
 from tightcut import set_functions
 
 
@@ -59,3 +67,15 @@ def test_own_balances_find_the_straight_cuts_of_a_large_grid():
     assert narrow.weight == 50
     corner = tc.one_spectral(graph, objective=lambda mask: 0 < mask.sum() < n)
     assert corner.value == 2
+
+
+@pytest.mark.parametrize("plain_edges", [0, 100])
+@pytest.mark.parametrize("objective", ["cheeger", lambda mask: min(mask.sum(), (~mask).sum())])
+def test_wild_weights_and_starts_keep_every_promise(monkeypatch, plain_edges, objective):
+    monkeypatch.setattr("tightcut.tasks.one_spectral._PLAIN_EDGES", plain_edges)
+    for seed in range(40):
+        graph = wild_graph(seed, n=8, density=0.2)
+        start = 1e300 * np.random.default_rng(seed).normal(size=8)
+        pair = tc.one_spectral(graph, start, objective=objective, n_starts=3)
+        assert pair.value <= set_values(graph, start > start[:, None], "cheeger").min() * (1 + 1e-9)
+        assert pair.history[-1] == pytest.approx(pair.value, rel=1e-9, abs=0)

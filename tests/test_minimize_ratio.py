@@ -243,3 +243,9 @@ def test_a_large_graph_is_searched_from_its_seeds():
     size = sf.size(graph)
     found = tc.minimize_ratio(sf.vertex_expansion(graph), size, [size <= 12], seeds=[1605])
     assert found.nodes.tolist() == list(range(1600, 1612))
+
+
+def test_a_poor_init_does_not_displace_the_light_cuts_when_time_is_short():
+    graph = grid(10, 100)
+    cut, balance = sf.cut(graph), sf.smaller_side(sf.size(graph))
+    assert tc.minimize_ratio(cut, balance, init=[555], time_limit=0).value == 10 / 500

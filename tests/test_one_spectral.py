@@ -208,3 +208,18 @@ def test_the_time_limit_ends_a_flow_and_keeps_the_cut_before_it(monkeypatch):
 def test_isolated_nodes_leave_a_volume_objective_no_residual(objective):
     graph = sparse.block_diag([karate().to_scipy(), np.zeros((3, 3))])
     assert tc.one_spectral(graph, objective=objective).residual < 1e-9
+
+
+@pytest.mark.parametrize("init", [None, [1, 2]])
+def test_a_bound_is_met_that_no_level_set_meets(init):
+    star = tc.Graph.from_edges([0] * 40, range(1, 41))
+    pair = tc.one_spectral(star, init, objective="conductance", min_fraction=0.5)
+    assert pair.value == 1 and pair.cut.weight == 40
+
+
+def test_an_infeasible_start_gives_a_cut_even_with_no_time():
+    def holds_both_ends(mask):
+        return float(mask[0] == mask[-1])
+
+    pair = tc.one_spectral(grid(1, 6), np.arange(6.0), objective=holds_both_ends, time_limit=0)
+    assert holds_both_ends(pair.cut.mask) and pair.value == np.count_nonzero(np.diff(pair.cut.mask))

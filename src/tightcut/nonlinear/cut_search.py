@@ -110,7 +110,7 @@ class _Search:
             vector = step.admit(start + shake)
             if math.isfinite(step.best_value):
                 return vector if vector.any() else step.best_indicator()
-            if self.run.expired:
+            if number and self.run.expired:  # the first start has to give an answer
                 break
         return None
 

@@ -54,6 +54,7 @@ class CutRatio:
         else:
             balances = self.balance.chain(self.graph, levels.order)
         levels.gaps[balances <= 0] = 0
+        levels.gaps[:] /= levels.gaps.sum() or 1  # tiny gaps times light cuts would underflow
         self._last = _Point(levels.vector(), levels, cuts, balances)
         self._keep_best(levels.order, cuts, balances)
         return self._last.vector

@@ -26,23 +26,24 @@ def search(
 ) -> tuple[Mask, Floats]:
     """Return the best feasible set from these scores and from random ones, and its history.
 
-    A good feasible ``guess`` is one more start. Beside it, those on a large program are brief.
+    A feasible ``guess`` is one more start. On a large program, random ones are then brief.
     """
     work = _work(program)
     n_random = int(_RANDOM_STARTS[effort] * max(min(1, _SMALL_WORK / work), 1 / 10))
     thorough = work < _LARGE_WORK or effort == "best"
-    n_fresh, brief = max(n_random, not starts), guess is not None and work > _SMALL_WORK
+    brief = guess is not None and work > _SMALL_WORK and effort != "best"
+    n_fresh = max(n_random, not starts)
     starts = starts if guess is None else [*starts, guess.astype(float)]
     full = len(starts) + n_fresh
     count = full + n_random * _local_starts(program)
 
     def attempt(number: int) -> tuple[Mask | None, list[float]]:
-        if number and run.expired:
+        if number >= max(len(starts), 1) and run.expired:
             return None, []
         rng = np.random.default_rng([run.seed, number])
         given = starts[number] if number < len(starts) else None
         step = SetStep(program, thorough, moves_only=number % count >= full)
-        _follow_penalties(step, given, rng, run, brief and given is None and effort != "best")
+        _follow_penalties(step, given, rng, run, brief and given is None)
         return step.best, step.history[1:]
 
     for done in range(0, _FEASIBILITY_ROUNDS * count, count):
@@ -103,8 +104,8 @@ def _follow_penalties(
 def _descend(step: SetStep, start: Floats, run: Run, brief: bool = False) -> Floats:
     """On a large program, a step costs too much to spend it on a single element's gain."""
     work = _work(step.program)
-    tolerance, steps = min(1e-3, 1e-8 * work), max(_FEW_STEPS, 0 if brief else _STEPS_WORK // work)
-    return descend(step, start, tolerance=tolerance, max_steps=steps, run=run).vector
+    steps = _FEW_STEPS if brief else max(_FEW_STEPS, _STEPS_WORK // work)
+    return descend(step, start, tolerance=min(1e-3, 1e-8 * work), max_steps=steps, run=run).vector
 
 
 def _start(step: SetStep, scores: Floats | None, rng: np.random.Generator) -> Floats | None:

@@ -31,18 +31,24 @@ def descend_by_levels(
     Exact steps follow from the best of their cuts.
     """
     order, near = compact(graph, np.ones(graph.n_nodes, bool))
-    ratio = CutRatio(near, balance)
-    first = ratio.ratio(second_pair(near, balance, run).vector if start is None else start[order])
-    masks = [ratio.best_indicator() > 0] if math.isfinite(ratio.best_value) else []
-    del ratio
+    history, masks = _threshold(
+        near, balance, second_pair(near, balance, run).vector if start is None else start[order]
+    )
     found = split_components(near, balance)
     if found is None:
-        search = partial(descend_by_ratio, n_fresh=n_fresh or 1 - len(masks), run=run)
+        search = partial(descend_by_ratio, n_fresh=n_fresh if masks else max(n_fresh, 1), run=run)
         found = cut_by_levels(near, balance, masks, search)
     best = least_cut(near, balance, [*masks, found])
-    history = np.array([first] * math.isfinite(first))
     end = interruptibly(partial(settle, near, balance, best.mask, history, run), near.n_edges, run)
     return end._replace(mask=on_all_nodes(graph, order, end.mask.astype(float)) > 0)
+
+
+def _threshold(graph: Graph, balance: Balance, start: Floats) -> tuple[Floats, list[Mask]]:
+    """Return the start's ratio and its best level set; either is left out if undefined."""
+    ratio = CutRatio(graph, balance)
+    history = np.array([ratio.ratio(start / (np.abs(start).max() or 1))])
+    masks = [ratio.best_indicator() > 0] if math.isfinite(ratio.best_value) else []
+    return history[np.isfinite(history)], masks
 
 
 def descend_by_stand_ins(

@@ -53,6 +53,7 @@ def one_spectral(
         graph: Anything that ``Graph`` accepts.
         init: The first start, in place of the Fiedler vector: some nodes, or a number for each
             node. The result is never worse than that set, or than the vector's best level set.
+            A plain function or a functional is asked about only 96 of those.
         objective: ``"cheeger"``, ``"ratio_cut"``, their volume forms ``"conductance"`` and
             ``"normalized_cut"``, a ``HardBalance``, a symmetric function of a boolean mask, or a
             convex functional.
@@ -92,7 +93,15 @@ def _descend(
     if large and isinstance(balance, MeasureBalance):
         return descend_by_levels(graph, balance, start, n_random, run)
     starts = [second_pair(graph, balance, run).vector if start is None else start]
-    return (descend_by_stand_ins if large else descend_from)(graph, balance, starts, n_random, run)
+    if large:
+        return descend_by_stand_ins(graph, balance, starts, n_random, run)
+    try:
+        return descend_from(graph, balance, starts, n_random, run)
+    except InputError:
+        if not isinstance(balance, MeasureBalance):
+            raise
+    # Around heavy nodes no level set may meet a bound that a cycle can.
+    return descend_by_levels(graph, balance, starts[0], 1, run)
 
 
 def descend_to_cut(
