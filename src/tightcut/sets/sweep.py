@@ -81,7 +81,7 @@ def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats
         u = order[i]
         prefetch_row(adjacency, order[min(i + _AHEAD, len(order) - 1)])
         for e in range(offsets[u], offsets[u + 1]):
-            sign = 1 - 2 * np.int64(slots[neighbors[e]] > 0)
+            sign = 1 - 2 * np.int64(slots[neighbors[e]])
             crossing += sign
             # Knuth's two-sum keeps a light cut exact after heavy edges have come and gone.
             term = sign * weights[e]
@@ -89,7 +89,7 @@ def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats
             absorbed = total - cut
             lost += (cut - (total - absorbed)) + (term - absorbed)
             cut = total
-        slots[u] = n_faint + 1
+        slots[u] = 1
         cuts[i], peak = cut + lost if crossing else 0.0, max(peak, cut)
         if crossing and cuts[i] <= _FAINT * peak:
             cuts[i] = np.nan
@@ -105,16 +105,15 @@ def prefix_cuts(adjacency: Adjacency, order: Indices, slots: Unsigned) -> Floats
 def _add_up_faint_cuts(
     adjacency: Adjacency, order: Indices, slots: Unsigned, cuts: Floats, tree: Floats
 ) -> None:
-    """Replace each NaN in ``cuts`` without subtracting, by a segment tree with a leaf for each.
-
-    ``slots`` holds 1 more than the number of those that come before each node of the ``order``.
-    """
+    """Replace each NaN in ``cuts`` without subtracting, by a segment tree with a leaf for each."""
     offsets, neighbors, weights = adjacency
     leaf = len(tree) // 2
+    for i in range(len(order)):
+        slots[order[i]] = leaf  # of the first faint prefix that holds the node
+        leaf += np.isnan(cuts[i])
     for u in order:
         for e in range(offsets[u], offsets[u + 1]):
-            slot = np.int64(slots[neighbors[e]])
-            low, high = leaf + np.int64(slots[u]) - 1, leaf + slot - 1 if slot else len(tree)
+            low, high = np.int64(slots[u]), np.int64(slots[neighbors[e]]) or len(tree)
             while low < high:
                 tree[low] += weights[e] * (low & 1)
                 tree[high - 1] += weights[e] * (high & 1)
@@ -123,5 +122,4 @@ def _add_up_faint_cuts(
         tree[place] += tree[place >> 1]
     for i in range(len(cuts)):
         if np.isnan(cuts[i]):
-            cuts[i] = tree[leaf]
-            leaf += 1
+            cuts[i] = tree[slots[order[i]]]
