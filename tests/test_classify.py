@@ -202,7 +202,7 @@ def test_isolated_nodes_loops_and_trivial_labellings(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("scale", [1e-12, 1e12])
+@pytest.mark.parametrize("scale", [1e-315, 1e-12, 1e12])
 def test_scale_changes_nothing(digits, method, scale):
     graph, classes = digits
     labels = draw_labels(classes, 2, 0)

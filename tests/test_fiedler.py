@@ -102,6 +102,16 @@ def test_a_light_group_behind_a_fainter_bridge_is_found(seed):
     assert pair.converged and sorted(order[pair.cut.indices]) == list(range(6, 15))
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e-315])
+def test_faint_weights_give_the_same_pair(scale):
+    graph = gallery.karate()
+    faint = tc.Graph(graph.to_scipy() * scale)
+    pair = tc.fiedler(faint)
+    assert pair.value == pytest.approx(spectrum(graph)[0][1])
+    assert pair.vector @ (faint.degrees * pair.vector) == pytest.approx(1)
+    assert tc.fiedler(faint, "cheeger").value / scale == pytest.approx(spectrum(graph, False)[0][1])
+
+
 @pytest.mark.parametrize("objective", ["conductance", "cheeger"])
 def test_wild_weights_converge(objective):
     matrix = sparse.triu(gallery.grid(30, 30).to_scipy()).tocsr()
@@ -181,7 +191,7 @@ def test_scattered_numbers_change_no_answer(monkeypatch):
     graph = gallery.grid(4, 300)
     order = np.random.default_rng(0).permutation(graph.n_nodes)
     scattered = tc.Graph(sparse.block_diag([graph.to_scipy()[order][:, order], [[0]]]))
-    assert locality.local_order(scattered.adjacency) is not None
+    assert locality.renumber(scattered.adjacency) is not None
     plain, pair = tc.fiedler(graph), tc.fiedler(scattered)
     assert abs(pair.vector[:-1]) == pytest.approx(abs(plain.vector[order]), abs=1e-6)
     ranks = tc.pagerank(scattered, 0).values

@@ -208,7 +208,7 @@ def test_theorem_3_plain_sweep_may_break_the_cap():
     assert tc.sweep(graph, pair).volume > 30 >= pair.cut.volume
 
 
-@pytest.mark.parametrize("factor", [1e-12, 1e12])
+@pytest.mark.parametrize("factor", [1e-300, 1e-315, 1e-12, 1e12])
 def test_scale_and_isolated_nodes_change_nothing(factor):
     graph = gallery.random_graph(2, n=20)
     padded = tc.Graph(sparse.block_diag([graph.to_scipy() * factor, sparse.csr_array((3, 3))]))

@@ -66,11 +66,19 @@ def test_the_eigenvalue_nears_the_cheeger_cut_as_p_nears_one():
     assert equation_error(graph, 1, pairs[0], 1.5) < 1e-3
 
 
-@pytest.mark.parametrize("scale", [1e-12, 1e12])
+@pytest.mark.parametrize("scale", [1e-315, 1e-12, 1e12])
 def test_scale_changes_nothing(scale):
     graphs = karate(), tc.Graph(karate().to_scipy() * scale)
     values = [tc.p_spectral(graph, 1.4, objective="conductance").value for graph in graphs]
     assert values[0] == pytest.approx(values[1])
+
+
+@pytest.mark.parametrize("p", [1.1, 1.5])
+def test_a_path_parts_at_a_denormal_weight(p):
+    weights = 10 ** np.random.default_rng(0).uniform(-305, 0, 199)
+    weights[80] = 1e-320
+    pair = tc.p_spectral(tc.Graph.from_edges(range(199), range(1, 200), weights), p)
+    assert pair.converged and pair.cut.indices.tolist() == list(range(81))
 
 
 def test_disconnected_graphs_and_isolated_nodes():

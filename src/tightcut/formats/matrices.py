@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +35,8 @@ from tightcut.graph.texts import from_arrays
 
 _NPZ_NAMES = "tightcut_names"
 _SIZES = "the numbers of rows, columns and entries"
+
+_Entries = tuple[list[Any], Locator]  # their rows, their columns and any values
 
 
 def graph_from_matrix(matrix: Any, names: Names, document: Document) -> Graph:
@@ -136,46 +138,39 @@ def _square_size(lines: Lines, sizes: list[int]) -> int:
 
 def _coordinate_matrix(text: bytes, marks: str, first: int, complex_values: bool = False) -> Any:
     """Lines that start with one of the ``marks`` are comments; nodes count from ``first``."""
-    plain = None if complex_values else _plain_entries(text)
-    lines = Lines.split(plain.head if plain else text).content(marks)
+    head = re.match(rb"(?:%.*+\n)*\d[\d ]*+\n", text)
+    tidy = head and not complex_values and _tidy_entries(text, head.end())
+    lines = Lines.split(head[0] if head and tidy else text).content(marks)
     sizes = lines.counts(0, 3, 3, _SIZES)
-    n, body = _square_size(lines, sizes), lines[1:]
-    check_promise(sizes[2], len(plain.columns[0] if plain else body), "entries")
+    n = _square_size(lines, sizes)
+    table, where = tidy or _entries(lines[1:], complex_values)
+    check_promise(sizes[2], len(table[0]), "entries")
     check_declared_nodes(n, sizes[2])
-    if plain:
-        table, where = plain.columns, plain.where
-    else:
-        table, where = list((body.table(4) if complex_values else body.table(3, 2)).T), body.where
     rows, columns = (node_positions(ids, first, n, where) for ids in table[:2])
     values = table[2] if len(table) > 2 else np.ones(len(rows), bool)
-    if complex_values:
-        values = np.stack(table[2:], axis=1).view(complex)[:, 0]
     if not (finite := np.isfinite(values)).all():
         raise InputError(f"{where(int(finite.argmin()))}: the entry is not a finite number")
     return sparse.coo_array((values, (rows, columns)), shape=(n, n))
 
 
-class _Entries(NamedTuple):
-    head: bytes  # the comments and the sizes
-    columns: list[Any]
-    where: Locator
+def _entries(lines: Lines, complex_values: bool) -> _Entries:
+    if not complex_values:
+        return list(lines.table(3, 2).T), lines.where
+    table = lines.table(4)
+    return [table[:, 0], table[:, 1], table.view(complex)[:, 1]], lines.where
 
 
-def _plain_entries(text: bytes) -> _Entries | None:
-    """Return the entries, if they are written as tidily as programs do."""
-    found = re.match(rb"(?:%.*+\n)*\d[\d ]*+\n", text)
-    if found is None:
-        return None
-    head, lines_above = found[0], found[0].count(b"\n")
+def _tidy_entries(text: bytes, start: int) -> _Entries | None:
+    """Return the entries from ``start`` on, if they are written as tidily as programs do."""
+    lines_above = text.count(b"\n", 0, start)
 
     def where(row: int) -> str:
         return f"line {lines_above + row + 1}"
 
-    if table := count_table(text, len(head), " ", 2, spelt=False):
-        return _Entries(head, list(table.columns), where)
-    if table := count_table(text, len(head), " ", 3, spelt=True):
-        values = plain_numbers(from_arrays(table.ends, table.rest), where)
-        return _Entries(head, [*table.columns, values], where)
+    if table := count_table(text, start, " ", 2, spelt=False):
+        return list(table.columns), where
+    if table := count_table(text, start, " ", 3, spelt=True):
+        return [*table.columns, plain_numbers(from_arrays(table.ends, table.rest), where)], where
     return None
 
 

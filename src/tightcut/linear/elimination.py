@@ -93,10 +93,10 @@ def approximate_inverse(adjacency: Adjacency, diagonal: Floats | float = 0.0) ->
     def solve(load: Floats, out: Floats | None = None) -> Floats:
         x, out = np.empty(len(load)), np.empty(len(load)) if out is None else out
         _place(places, load, x)
-        for columns, first in placed:
+        for (_, *columns), first in placed:
             _pass_on(*columns, first, x)
-        for columns, first in placed[::-1]:
-            _substitute(*columns, first, x)
+        for (inverse_pivots, *columns), first in placed[::-1]:
+            _substitute(inverse_pivots, *columns, first, x)
         _collect(places, x, out)
         return out
 
@@ -293,9 +293,7 @@ def _collect(places: Unsigned, x: Floats, values: Floats) -> None:
 
 
 @kernel
-def _pass_on(
-    _: Floats, counts: Unsigned, rows: Unsigned, shares: Singles, start: int, x: Floats
-) -> None:
+def _pass_on(counts: Unsigned, rows: Unsigned, shares: Singles, start: int, x: Floats) -> None:
     """Solve with the factor. ``x`` collects what is passed to each step, by its number."""
     one, first, own = np.uint64(1), np.uint64(0), x[start:]
     for i in range(len(counts)):

@@ -8,6 +8,8 @@ from tightcut.graph.core import Graph
 from tightcut.graph.locality import renumber
 from tightcut.graph.names import NumberedNames
 
+_FAINT_VOLUME = 1e-200
+
 
 def compact(graph: Graph, kept: Mask) -> tuple[Indices | slice, Graph]:
     """Return the positions of the kept nodes, and a nameless graph on them.
@@ -20,6 +22,15 @@ def compact(graph: Graph, kept: Mask) -> tuple[Indices | slice, Graph]:
     order, adjacency = found
     parts = Assembled(adjacency, graph.loops[order], NumberedNames(len(order)))
     return order, Graph.from_assembled(parts)
+
+
+def amplified(graph: Graph) -> tuple[Graph, float]:
+    """Return the graph with weights in a unit whose inverse cannot overflow, and that unit."""
+    unit = graph.volume
+    if not 0 < unit < _FAINT_VOLUME:
+        return graph, 1.0
+    adjacency = graph.adjacency._replace(weights=graph.adjacency.weights / unit)
+    return Graph.from_assembled(Assembled(adjacency, graph.loops / unit, graph.node_names)), unit
 
 
 def on_all_nodes(graph: Graph, indices: Indices | slice, values: Floats) -> Floats:

@@ -27,6 +27,7 @@ _LONGEST_CORRECTION = 0.35  # as a share of the vector's energy norm
 _MOST_NEWTON_STEPS = 80
 _FIRST_RELAXATION = 10  # the step, by which the error is no longer smooth
 _STARTS, _SMALL_EDGES = 12, 50_000  # larger graphs get fewer
+_FAINT = 1e-250  # the inverse of a weight or of their unit must stay far from overflow
 _SAME = 0.99  # the cosine above which two vectors count as one
 
 _Flows = list[Floats | float]  # of the arcs and of the nodes
@@ -36,10 +37,11 @@ class PLaplacian:
     """The ratio of sum w |f_u - f_v|^p to the least sum m |f - c|^p, for each p."""
 
     def __init__(self, graph: Graph, masses: Floats, tolerance: float, max_steps: int) -> None:
-        # With a mean weight and mass of 1, no power of them can overflow.
+        # With a mean weight and mass near 1, no power of them can overflow.
         self.adjacency, self.edges = graph.adjacency, Edges.of(graph)
-        self.weight_unit, self._mass_unit = float(self.edges.weights.mean()), float(masses.mean())
-        self.edges = self.edges._replace(weights=self.edges.weights / self.weight_unit)
+        weights, self._mass_unit = self.edges.weights, float(masses.mean())
+        self.weight_unit = max(min(float(weights.mean()), float(weights.min()) / _FAINT), _FAINT)
+        self.edges = self.edges._replace(weights=weights / self.weight_unit)
         self.masses = masses / self._mass_unit
         self.tolerance, self.max_steps = tolerance, max_steps
         self._n_starts = min(_STARTS, 1 + _STARTS * _SMALL_EDGES // graph.n_edges)
@@ -59,7 +61,9 @@ class PLaplacian:
     def least(self, count: int, p: float, run: Run) -> list[Eigenpair]:
         """Follow the ``count`` least linear eigenvectors of a connected graph to ``p``."""
         tolerance = self.tolerance / 1000 if p == 2 else 1e-4
-        linear = least_vectors(self.adjacency, self.masses, count, tolerance, run)
+        scaled = self.adjacency._replace(weights=self.adjacency.weights / self.weight_unit)
+        linear = least_vectors(scaled, self.masses, count, tolerance, run)
+        del scaled
         pairs = [self.minimum(linear[0], p, run)]
         for start in linear[1:]:
             run.report("higher vectors", len(pairs) / count)

@@ -57,7 +57,8 @@ class LocalEigenpair(BiasedEigenpair):
         outside = volume_outside(self.graph, indices, inside)
         if inside == 0 or outside == 0:
             raise InputError("a side of the cut has no volume")
-        return float(degrees @ self.seed_vector[indices]) ** 2 * (1 / inside + 1 / outside)
+        overlap = float(degrees @ self.seed_vector[indices])
+        return overlap * (overlap / inside + overlap / outside)
 
     def normalized_cut_bound(self, nodes: Any) -> float:
         """Return a lower bound on the normalised cut of every set as correlated as these nodes."""
@@ -83,4 +84,5 @@ def least_correlation(graph: Graph, seed_vector: Floats, seeds: Indices, max_vol
         raise InputError(f"max_volume is {max_volume:g}, but the seeds have volume {volume:g}")
     # Off the seeds s has one value, its least, and s'D 1_T is that times the volume outside T.
     outside = max(graph.volume - max_volume, 0.0)
-    return min(float(seed_vector.min()) ** 2 * graph.volume * (outside / max_volume), 1.0)
+    least = float(seed_vector.min())
+    return min(least * (least * graph.volume) * (outside / max_volume), 1.0)

@@ -13,7 +13,7 @@ from tightcut.graph.assembly import Assembled
 from tightcut.graph.core import Graph, as_graph
 from tightcut.graph.triangles import sharpened
 from tightcut.linear.label_spreading import harmonic_scores, poisson_potentials, zhou_scores
-from tightcut.linear.restriction import compact
+from tightcut.linear.restriction import amplified, compact
 from tightcut.nonlinear.threshold_dynamics import SCHEDULES, threshold_scores
 from tightcut.results.labelling import Labelling
 from tightcut.runtime import Progress, Run
@@ -114,7 +114,7 @@ def _spread(
     if method == "harmonic":
         return harmonic_scores(graph, known, run)
     if method == "poisson":
-        return softened(poisson_potentials(_with_firm_ties(graph), known, run))
+        return softened(poisson_potentials(_with_firm_ties(amplified(graph)[0]), known, run))
     spread = partial(threshold_scores, graph.adjacency, known, sizes, run=run)
     return reduce(np.add, run.map(spread, SCHEDULES[effort], "spreading labels"))
 

@@ -9,7 +9,7 @@ from tightcut.arrays import Floats, Labels, mask_of
 from tightcut.checks import check_number
 from tightcut.graph.core import Graph, as_graph, require_cuttable
 from tightcut.linear.eigenvectors import fiedler_pair
-from tightcut.linear.restriction import compact, on_all_nodes
+from tightcut.linear.restriction import amplified, compact, on_all_nodes
 from tightcut.multilevel.packing import halve
 from tightcut.results.cut import Cut
 from tightcut.results.eigenpair import Eigenpair
@@ -69,7 +69,9 @@ def fiedler(
 
 def second_pair(graph: Graph, balance: Balance, run: Run, tolerance: float = 1e-6) -> Eigenpair:
     """Return the Fiedler pair for the balance's measure, without its cut."""
-    masses = balance.measures(graph) if isinstance(balance, MeasureBalance) else graph.volumes
+    by_volume = not isinstance(balance, MeasureBalance) or balance.by_volume
+    graph, unit = amplified(graph)
+    masses = graph.volumes if by_volume else np.ones(graph.n_nodes)
     linked: Any = graph.volumes > 0
     count, components = graph.components()
     if count - np.count_nonzero(~linked) > 1:
@@ -79,7 +81,10 @@ def second_pair(graph: Graph, balance: Balance, run: Run, tolerance: float = 1e-
         del components
         linked, core = compact(graph, linked)
         pair = fiedler_pair(core.adjacency, masses[linked], tolerance, run)
-    return replace(pair, vector=on_all_nodes(graph, linked, pair.vector))
+    vector = on_all_nodes(graph, linked, pair.vector)
+    if by_volume:
+        return replace(pair, vector=np.divide(vector, unit**0.5, out=vector))
+    return replace(pair, value=unit * pair.value, vector=vector, history=unit * pair.history)
 
 
 def _null_pair(components: Labels, masses: Floats) -> Eigenpair:

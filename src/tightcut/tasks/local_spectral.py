@@ -17,7 +17,7 @@ from tightcut.linear.local_spectral import (
     ShiftedInverse,
     bound_terms,
 )
-from tightcut.linear.restriction import compact, on_all_nodes
+from tightcut.linear.restriction import amplified, compact, on_all_nodes
 from tightcut.linear.subspace import Solution
 from tightcut.results.cut import Cut, Problem
 from tightcut.results.local_eigenpair import BiasedEigenpair, LocalEigenpair, least_correlation
@@ -150,9 +150,10 @@ def _solve_in_turn(
     """Yield each optimum, for the part of the seed that the earlier ones have left."""
     tolerance = check_number("tolerance", tolerance, 1e-15, 1, "[)")
     linked, core = compact(graph, graph.volumes > 0)
+    core, unit = amplified(core)
     excluded, inverse = np.full((1, core.n_nodes), core.volume**-0.5), ShiftedInverse(core)
     for kappa in kappas:
-        left, rest = _remainder(seed[linked], excluded, core.volumes)
+        left, rest = _remainder(seed[linked] * unit**0.5, excluded, core.volumes)
         if kappa > left + 1e3 * ROUNDING:
             raise InputError(
                 f"vector {len(excluded)} cannot have kappa={kappa:g}: those before it are more "
@@ -167,7 +168,7 @@ def _solve_in_turn(
         found = problem.solve(kappa / left)
         del problem
         excluded = np.vstack([excluded, found.vector])
-        yield found._replace(vector=on_all_nodes(graph, linked, found.vector))
+        yield found._replace(vector=on_all_nodes(graph, linked, found.vector / unit**0.5))
 
 
 def _remainder(x: Floats, excluded: Floats, degrees: Floats) -> tuple[float, Floats]:
