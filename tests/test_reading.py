@@ -132,6 +132,10 @@ FILES = {
     "numbered blocks": ("# 0\n1 2\n1 3\n# 1\n2 3\n2 1\n", NUMBERED),
     "named blocks": ("# train\n1 2\n2 3\n# test\n1 3\n", NUMBERED),
     "summed ids": ("from,to,weight\n1,2,4\n2,3,5\nTotal,5,9\n", HEAVY),
+    "untitled sums": (
+        "from,to\n" + "".join(f"{u},{u + 1}\n" for u in range(10)) + "45,55\n",
+        edges(*itertools.pairwise(range(11))),
+    ),
     "summed weights": ("from;to;weight\na;b;0,5\nb;c;2\na;c;1,5\nSumme;;4\n", WEIGHTED),
     "counted rows": ("from,to\na,b\nb,c\na,c\nTotal,3\n", NAMED),
     "a node named Total": (

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from tightcut.arrays import Floats
+from tightcut.formats.cells import Cells, plain_integers
 from tightcut.formats.grid import Grid
 from tightcut.graph.samples import is_number, is_numeric
 from tightcut.graph.titles import words
 
 TOTAL_TITLES = ("total", "grand total")
 _LIKELY_TITLES = (*TOTAL_TITLES, "totals", "sum", "all", "summe", "gesamt")
+_NO_CHANCE = 10  # rows, which hardly add up by accident
 _ROUNDED = 0.01  # a sheet sums more digits than it shows
 
 
@@ -22,9 +24,9 @@ def without_last_row(grid: Grid, notes: list[str]) -> Grid:
 
 
 def ends_with_totals(grid: Grid) -> bool:
-    """``Total`` may name a node, so the rest of its row must be numbers, and one must add up."""
+    """Return whether the last row is titled as totals and adds up, or sums two columns of ids."""
     if len(grid) < 3 or words(grid.columns[0][-1].as_py()) not in _LIKELY_TITLES:
-        return False
+        return len(grid) > _NO_CHANCE and all(map(_ends_with_sum, grid.columns[:2]))
     last = {i: cell for i, cells in enumerate(grid.columns) if i and (cell := str(cells[-1]))}
     return all(map(is_number, last.values())) and any(_adds_up(grid, i) for i in last)
 
@@ -35,6 +37,14 @@ def has_margins(matrix: Floats, last_label: str) -> bool:
         return False
     with np.errstate(all="ignore"):
         return all(np.allclose(m[:-1].sum(axis=0), m[-1], _ROUNDED, 0) for m in (matrix, matrix.T))
+
+
+def _ends_with_sum(cells: Cells) -> bool:
+    last = plain_integers(cells[-_NO_CHANCE:])  # these spare most tables a pass
+    if last is None or not 0 < last[:-1].sum() <= last[-1]:
+        return False
+    ids = plain_integers(cells)
+    return ids is not None and bool(ids[:-1].sum() == ids[-1])
 
 
 def _adds_up(grid: Grid, position: int) -> bool:

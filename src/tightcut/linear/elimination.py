@@ -93,10 +93,10 @@ def approximate_inverse(adjacency: Adjacency, diagonal: Floats | float = 0.0) ->
     def solve(load: Floats, out: Floats | None = None) -> Floats:
         x, out = np.empty(len(load)), np.empty(len(load)) if out is None else out
         _place(places, load, x)
-        for (_, *columns), first in placed:
-            _pass_on(*columns, first, x)
-        for (inverse_pivots, *columns), first in placed[::-1]:
-            _substitute(inverse_pivots, *columns, first, x)
+        for (_, counts, rows, shares), first in placed:
+            _pass_on(counts, rows, shares, first, x)
+        for columns, first in placed[::-1]:
+            _substitute(*columns, first, x)
         _collect(places, x, out)
         return out
 
