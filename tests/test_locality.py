@@ -5,8 +5,10 @@ import pytest
 from scipy import sparse
 
 import tightcut as tc
+from tightcut.functionals import deviation
 from tightcut.graph.locality import renumber
 from tightcut.graph.matrix import as_matrix
+from tightcut.set_functions import smaller_side
 
 ROWS, COLUMNS = 40, 800
 N = ROWS * COLUMNS
@@ -70,3 +72,12 @@ def test_a_renumbered_graph_keeps_its_weights_and_only_the_kept_nodes(strip):
         order, adjacency = renumber(graph.adjacency, kept)
         assert (as_matrix(adjacency) != graph.to_scipy()[order][:, order]).nnz == 0
         assert len(order) == (N if kept is None else N - 100)
+
+
+@pytest.mark.parametrize("kind", ["set function", "functional"])
+def test_an_own_balance_keeps_its_nodes(strip, kind):
+    wealth = np.where(PLACES // ROWS < 100, 7.0, 1.0)  # half of it lies in the first 100 columns
+    balance = smaller_side(wealth) if kind == "set function" else deviation(1, wealth)
+    cut = tc.best_cut(strip, balance, effort="fast")
+    assert cut.value == pytest.approx(cut.weight / min(wealth @ cut.mask, wealth @ ~cut.mask))
+    assert cut.value == pytest.approx(ROWS / (700 * ROWS), rel=0.02)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tightcut.arrays import Floats, Indices, Labels, Unsigned, unsigned
+from tightcut.arrays import Floats, Indices, Labels, Unsigned, signed, unsigned
 from tightcut.graph.adjacency import BLOCK, is_interior
 from tightcut.graph.contraction import group
 from tightcut.jit import kernel, subroutine
@@ -45,7 +45,7 @@ def assess(level: Level, labels: Labels, n_parts: int, workers: Workers = ALONE)
 @kernel
 def _assess_alone(level: Level, labels: Labels, n_parts: int) -> Parts:
     parts = _blank_parts(level, labels, n_parts)
-    _survey(level, parts, len(labels) * 0, len(labels))
+    _survey(level, parts, signed(0), len(labels))  # a literal 0 would compile it a second time
     _add_up(level, parts)
     return parts
 

@@ -85,7 +85,7 @@ class _Search:
         """Take steps on vectors, threshold, and take exact steps on sets until none is left."""
         if number >= len(self.starts) and self.run.expired:
             return None
-        step = CutStep(self.graph, self.edges, self.balance)
+        step = CutStep(self.graph, self.edges, self.balance, self.brief)
         start, histories = self._admitted_start(step, number), []
         if start is None:
             return None

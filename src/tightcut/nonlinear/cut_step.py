@@ -17,8 +17,10 @@ from tightcut.sets.balances import CONSTANT, Balance, MeasureBalance
 from tightcut.sets.own_balances import FunctionalBalance, SetBalance
 from tightcut.sets.sweep import best_end, cuts_along
 
-_ITERATIONS = (10, 10, 20, 40, 80)  # of the prox, between looks at the ratio
-_STRENGTHS = (2.0, 4.0, 8.0)
+# The prox's iterations between looks at the ratio, and the stronger pulls to try afterwards.
+_Schedule = tuple[tuple[int, ...], tuple[float, ...]]
+_THOROUGH: _Schedule = (10, 10, 20, 40, 80), (2.0, 4.0, 8.0)
+_BRIEF: _Schedule = (10, 20), (4.0,)
 
 
 class _Point(NamedTuple):
@@ -68,7 +70,7 @@ class CutRatio:
         """Return the ratio times a subgradient of S."""
         _, levels, cuts, balances = self._point(vector)
         if isinstance(self.balance, FunctionalBalance):
-            slopes = np.asarray(self.balance.given.subgradient(vector), float)
+            slopes = self.balance.subgradient(vector)
             return slopes * (levels.gaps @ cuts / (slopes @ vector))
         ratio = min(ratio, 1e300 / max(balances.max(), 1))  # rounding can make a ratio of any size
         if isinstance(self.balance, MeasureBalance):
@@ -98,8 +100,9 @@ class CutStep(CutRatio):
         convex: Whether S is known to be convex, so that an exact step cannot miss a descent.
     """
 
-    def __init__(self, graph: Graph, edges: Edges, balance: Balance) -> None:
+    def __init__(self, graph: Graph, edges: Edges, balance: Balance, brief: bool = False) -> None:
         super().__init__(graph, balance)
+        self._iterations, self._strengths = _BRIEF if brief else _THOROUGH
         self.prox, self.convex = TotalVariationProx(edges), isinstance(balance, FunctionalBalance)
         if isinstance(balance, MeasureBalance):
             self.convex = balance.shape != CONSTANT and balance.least(graph) == 0
@@ -109,12 +112,12 @@ class CutStep(CutRatio):
             return
         pull = self.pull(vector, ratio)
         self.prox.restart()
-        for iterations in _ITERATIONS:
+        for iterations in self._iterations:
             yield self.admit(self.prox.improve(pull, iterations))
         # Under a bound, a stronger pull is the exact penalty for leaving it with a larger weight.
-        for strength in () if self.convex else _STRENGTHS:
+        for strength in () if self.convex else self._strengths:
             self.prox.restart()
-            for iterations in _ITERATIONS[:3]:
+            for iterations in self._iterations[:3]:
                 yield self.admit(self.prox.improve(strength * pull, iterations))
 
 

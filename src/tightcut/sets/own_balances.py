@@ -1,7 +1,8 @@
 """Hein and Setzer's two kinds of balance, as users give them: a set function or a functional."""
 
 import math
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,6 +38,16 @@ class SetBalance:
     def __init__(self, given: Any) -> None:
         self.given = given
         self._function: SetFunction | None = None
+        self._originals: Indices | None = None
+
+    def renumbered(self, originals: Indices) -> Self:
+        """Return the balance for a copy of its graph, whose node i was node ``originals[i]``."""
+        balance = copy(self)
+        balance._originals = originals
+        return balance
+
+    def _as_given(self, indices: Indices) -> Indices:
+        return indices if self._originals is None else self._originals[indices]
 
     def on(self, graph: Graph) -> SetFunction:
         """Return the balance as a set function on the nodes of ``graph``."""
@@ -47,7 +58,8 @@ class SetBalance:
     def value(self, graph: Graph, indices: Indices) -> float:
         if CONDUCTANCE.value(graph, indices) == 0:
             return 0.0
-        return float(_non_negative(self.on(graph).value(mask_of(indices, graph.n_nodes))))
+        mask = mask_of(self._as_given(indices), graph.n_nodes)
+        return float(_non_negative(self.on(graph).value(mask)))
 
     def chain(self, graph: Graph, order: Indices) -> Floats:
         return self.chain_at(graph, order, np.arange(len(order)))
@@ -56,7 +68,7 @@ class SetBalance:
         """Return the chain with 0 for all but these prefixes. No trivial set is asked about."""
         ends = ends[CONDUCTANCE.chain(graph, order)[ends] > 0]
         values = np.zeros(len(order))
-        values[ends] = _non_negative(self.on(graph).chain_at(order, ends))
+        values[ends] = _non_negative(self.on(graph).chain_at(self._as_given(order), ends))
         return values
 
     def _checked(self, n: int) -> SetFunction:
@@ -75,6 +87,12 @@ class SetBalance:
 
 class FunctionalBalance(SetBalance):
     """A convex, even, one-homogeneous S that ignores constants; a set's balance is S(1_T)."""
+
+    def subgradient(self, vector: Floats) -> Floats:
+        """Return a subgradient of S."""
+        places, as_given = self._as_given(np.arange(len(vector))), np.empty(len(vector))
+        as_given[places] = vector
+        return np.asarray(self.given.subgradient(as_given), float)[places]
 
     def _of_set(self, mask: Mask) -> float:
         return float(self.given.value(mask.astype(float)))

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from tightcut.arrays import Floats, Mask
+from tightcut.arrays import Floats, Indices, Mask
 from tightcut.flow.interruption import interruptibly
 from tightcut.graph.core import Graph
 from tightcut.linear.restriction import compact, on_all_nodes
@@ -18,6 +18,7 @@ from tightcut.nonlinear.cut_step import CutRatio
 from tightcut.results.cut import Cut, Problem
 from tightcut.runtime import Run
 from tightcut.sets.balances import Balance, MeasureBalance
+from tightcut.sets.own_balances import SetBalance
 from tightcut.tasks.best_cut import cut_by_levels, least_cut, split_components
 from tightcut.tasks.fiedler import second_pair
 from tightcut.tasks.light_cuts import light_cuts, lighter_cut
@@ -40,7 +41,11 @@ def descend_by_levels(
         found = cut_by_levels(near, balance, masks, search)
     best = least_cut(near, balance, [*masks, found])
     end = interruptibly(partial(settle, near, balance, best.mask, history, run), near.n_edges, run)
-    return end._replace(mask=on_all_nodes(graph, order, end.mask.astype(float)) > 0)
+    return _in_given_order(graph, order, end)
+
+
+def _in_given_order(graph: Graph, order: Indices | slice, found: FoundCut) -> FoundCut:
+    return found._replace(mask=on_all_nodes(graph, order, found.mask.astype(float)) > 0)
 
 
 def _threshold(graph: Graph, balance: Balance, start: Floats) -> tuple[Floats, list[Mask]]:
@@ -58,6 +63,18 @@ def descend_by_stand_ins(
 
     A cycle then looks for a lighter cut of the best end's size, to descend from once more.
     """
+    if isinstance(balance, SetBalance):
+        order, near = compact(graph, np.ones(graph.n_nodes, bool))
+        if isinstance(order, np.ndarray):
+            starts = [start[order] for start in starts]
+            found = _descend_twice(near, balance.renumbered(order), starts, n_more, run)
+            return _in_given_order(graph, order, found)
+    return _descend_twice(graph, balance, starts, n_more, run)
+
+
+def _descend_twice(
+    graph: Graph, balance: Balance, starts: list[Floats], n_more: int, run: Run
+) -> FoundCut:
     starts = starts + _suitable_cuts(graph, balance, n_more, run)
     found = descend_from(graph, balance, starts, 0, run, brief=True)
     if run.expired or found.history[-1] == 0:

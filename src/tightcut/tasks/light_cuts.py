@@ -29,7 +29,8 @@ def light_cuts(graph: Graph, run: Run) -> list[Mask]:
         late = run.expired and balance != STAND_INS[0]
         return None if late else find_cut(graph, balance, [], "fast", run.untimed())
 
-    return [mask for mask in run.map(cut_for, balances, "light cuts") if mask is not None]
+    masks = run.map(cut_for, balances, "light cuts")
+    return list({mask.tobytes(): mask for mask in masks if mask is not None}.values())
 
 
 def lighter_cut(graph: Graph, mask: Mask, n_fresh: int, run: Run) -> Mask:
